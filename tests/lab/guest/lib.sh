@@ -123,3 +123,38 @@ node_up() {
   printf '[Manager]\nDefaultLimitMEMLOCK=infinity\n' >/etc/systemd/system.conf.d/rdma.conf
   ulimit -l unlimited
 }
+
+# gids DEVICE: the head of the GID table, with each entry's netdev.
+gids() {
+  local port=/sys/class/infiniband/$1/ports/1 index gid netdev
+  for index in 0 1 2 3; do
+    { read -r gid <"$port/gids/$index" && read -r netdev <"$port/gid_attrs/ndevs/$index"; } 2>/dev/null || continue
+    echo "$index $gid $netdev"
+  done
+}
+
+# The kernel fills GID tables in the background, some time after an address changes.
+gids_match() { [[ $(gids "$1") =~ $2 ]]; }
+
+gids_lack() { ! gids_match "$@"; }
+
+# start NAME COMMAND...: runs it in the background until `stop`, once it has taken the name NAME.
+start() {
+  "${@:2}" &
+  started=$!
+  wait_for holds "/proc/$started/comm" "$1"
+}
+
+stop() {
+  kill "$started"
+  wait "$started" || true
+}
+
+# hold_qps DEVICE COUNT: until `stop`.
+hold_qps() {
+  start hold-qps hold-qps "$@" >/run/hold-qps
+  wait_for holds /run/hold-qps ready
+}
+
+# control NETDEV FILE VALUE: sets one of the test NIC's controls.
+control() { echo "$3" >"/sys/class/net/$1/device/lab/$2"; }
