@@ -1,0 +1,55 @@
+cmake_minimum_required(VERSION 3.20)
+project(rdma-audit VERSION 0.1.0 LANGUAGES CXX)
+
+option(RDMA_AUDIT_TESTS "Build the tests" OFF)
+option(RDMA_AUDIT_WERROR "Treat compiler warnings in src/ as errors" OFF)
+option(RDMA_AUDIT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+if(RDMA_AUDIT_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+include(cmake/Dependencies.cmake)
+include(cmake/Embed.cmake)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/src/cli/main\\.cpp$")
+embed_files(${PROJECT_BINARY_DIR}/embedded_data.cpp checks/*.toml baselines/*.toml)
+
+add_library(rdma-audit-core OBJECT ${sources} ${PROJECT_BINARY_DIR}/embedded_data.cpp)
+target_include_directories(rdma-audit-core PUBLIC src)
+target_link_libraries(rdma-audit-core PUBLIC rdma-audit-dependencies)
+target_precompile_headers(rdma-audit-core PRIVATE
+  <algorithm> <array> <chrono> <functional> <map> <memory> <optional> <set> <span> <stdexcept> <string>
+  <string_view> <unordered_map> <variant> <vector> <fmt/core.h>)
+set_source_files_properties(src/base/product.cpp PROPERTIES
+  COMPILE_DEFINITIONS RDMA_AUDIT_VERSION="${PROJECT_VERSION}" SKIP_PRECOMPILE_HEADERS ON)
+
+add_executable(rdma-audit src/cli/main.cpp)
+target_link_libraries(rdma-audit PRIVATE rdma-audit-core)
+
+foreach(target rdma-audit-core rdma-audit)
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    # GCC 12 reports these inside std::string and std::variant when optimising (GCC bugs 105329 and 80635).
+    target_compile_options(${target} PRIVATE -Wno-restrict -Wno-maybe-uninitialized)
+  endif()
+  if(RDMA_AUDIT_WERROR)
+    target_compile_options(${target} PRIVATE -Werror)
+  endif()
+endforeach()
+
+if(RDMA_AUDIT_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,21 @@
+# The libraries, gathered in the target rdma-audit-dependencies.
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+pkg_check_modules(NL REQUIRED IMPORTED_TARGET libnl-3.0 libnl-genl-3.0)
+pkg_check_modules(PCI REQUIRED IMPORTED_TARGET libpci)
+
+add_library(rdma-audit-dependencies INTERFACE)
+target_link_libraries(rdma-audit-dependencies INTERFACE
+  fmt::fmt PkgConfig::NL PkgConfig::PCI Threads::Threads ${CMAKE_DL_LIBS})
+
+# Only the headers of these are used. libibverbs is loaded at run time, so that the host's own copy answers.
+foreach(header infiniband/verbs.h toml++/toml.h CLI/CLI.hpp nlohmann/json.hpp)
+  string(MAKE_C_IDENTIFIER "INCLUDE_${header}" folder)
+  find_path(${folder} ${header})
+  if(NOT ${folder})
+    message(FATAL_ERROR "<${header}> was not found; scripts/install-deps installs what the build needs")
+  endif()
+  target_include_directories(rdma-audit-dependencies SYSTEM INTERFACE ${${folder}})
+endforeach()

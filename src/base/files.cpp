@@ -1,0 +1,152 @@
+#include "base/files.hpp"
+
+#include "base/descriptor.hpp"
+#include "base/display.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <array>
+#include <cerrno>
+#include <climits>
+#include <cstdio>
+#include <random>
+#include <system_error>
+
+namespace ra {
+namespace {
+
+// Where a chain of links ends, whether or not a file is there, so that a link is kept and its target replaced.
+std::string final_target(std::string path)
+{
+    constexpr int most_links = 40;
+    std::array<char, PATH_MAX> buffer{};
+    for (int links = 0; links < most_links; ++links) {
+        const ssize_t length = ::readlink(path.c_str(), buffer.data(), buffer.size());
+        if (length <= 0) {
+            break;
+        }
+        const std::string target(buffer.data(), static_cast<std::size_t>(length));
+        path = target.starts_with('/') ? target : fmt::format("{}/{}", parent_path(path), target);
+    }
+    return path;
+}
+
+int replace_file(const std::string& path, std::string_view bytes, const struct stat* old)
+{
+    const std::string temporary = fmt::format("{}/.rdma-audit-{:08x}.tmp", parent_path(path), std::random_device{}());
+    const Descriptor file(::open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+    if (!file) {
+        return errno;
+    }
+    if (old != nullptr) {
+        // Only root may give a file away; for others the new file is their own, as with any editor.
+        [[maybe_unused]] const int kept = ::fchown(file.get(), old->st_uid, old->st_gid);
+        ::fchmod(file.get(), old->st_mode & 0777);
+    }
+    int error = write_all(file.get(), bytes);
+    if (error == 0 && (::fsync(file.get()) != 0 || std::rename(temporary.c_str(), path.c_str()) != 0)) {
+        error = errno;
+    }
+    if (error != 0) {
+        ::unlink(temporary.c_str());
+    }
+    return error;
+}
+
+int write_file(const std::string& path, std::string_view bytes)
+{
+    struct stat old{};
+    if (::stat(path.c_str(), &old) != 0) {
+        return errno == ENOENT ? replace_file(final_target(path), bytes, nullptr) : errno;
+    }
+    const bool names_descriptor = path == "/dev/stderr" || path.starts_with("/dev/fd/") || path.starts_with("/proc/");
+    if (S_ISREG(old.st_mode) && !names_descriptor) {
+        return ::access(path.c_str(), W_OK) != 0 ? errno : replace_file(final_target(path), bytes, &old);
+    }
+    const Descriptor file(::open(path.c_str(), O_WRONLY | O_APPEND | O_NOCTTY | O_CLOEXEC));
+    return file ? write_all(file.get(), bytes) : errno;
+}
+
+} // namespace
+
+Result<std::string> read_all(int fd, std::size_t limit)
+{
+    std::string bytes;
+    std::array<char, 65536> buffer; // left uninitialised: most files are a few bytes of sysfs
+    while (bytes.size() <= limit) {
+        const ssize_t count = ::read(fd, buffer.data(), buffer.size());
+        if (count == 0) {
+            return bytes;
+        }
+        if (count > 0) {
+            bytes.append(buffer.data(), static_cast<std::size_t>(count));
+        } else if (errno != EINTR) {
+            return Errno{errno};
+        }
+    }
+    return Errno{EFBIG};
+}
+
+int write_all(int fd, std::string_view bytes)
+{
+    while (!bytes.empty()) {
+        const ssize_t count = ::write(fd, bytes.data(), bytes.size());
+        if (count >= 0) {
+            bytes.remove_prefix(static_cast<std::size_t>(count));
+        } else if (errno != EINTR) {
+            return errno;
+        }
+    }
+    return 0;
+}
+
+std::string read_input(const std::string& path, std::size_t limit)
+{
+    const std::string name = path == "-" ? "standard input" : path;
+    const Descriptor file(path == "-" ? ::dup(STDIN_FILENO) : ::open(path.c_str(), O_RDONLY | O_NOCTTY | O_CLOEXEC));
+    Result<std::string> bytes = file ? read_all(file.get(), limit) : Errno{errno};
+    switch (bytes.error()) {
+    case 0:
+        return *std::move(bytes);
+    case EISDIR:
+        fail("{}: is a folder, not a file", name);
+    case EFBIG:
+        fail("{}: is larger than the limit of {}", name, format_bytes(static_cast<std::int64_t>(limit)));
+    default:
+        fail("{}: {}", name, error_text(bytes.error()));
+    }
+}
+
+void write_output(const std::string& path, std::string_view bytes)
+{
+    const bool standard = path.empty() || path == "-" || path == "/dev/stdout";
+    if (const int error = standard ? write_all(STDOUT_FILENO, bytes) : write_file(path, bytes); error != 0) {
+        fail("cannot write {}: {}", standard ? "to standard output" : path, error_text(error));
+    }
+}
+
+bool is_folder(const std::string& path)
+{
+    struct stat status{};
+    return ::stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+bool path_exists(const std::string& path)
+{
+    return ::access(path.c_str(), F_OK) == 0;
+}
+
+std::string error_text(int code)
+{
+    return std::generic_category().message(code);
+}
+
+void tell(std::string_view message)
+{
+    write_all(STDERR_FILENO, "rdma-audit: " + printable(message) + "\n");
+}
+
+} // namespace ra

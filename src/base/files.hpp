@@ -1,0 +1,29 @@
+#pragma once
+
+#include "base/result.hpp"
+
+#include <string>
+#include <string_view>
+
+namespace ra {
+
+// Everything up to the end of the file; EFBIG past `limit` bytes.
+Result<std::string> read_all(int fd, std::size_t limit);
+// 0, or the errno.
+int write_all(int fd, std::string_view bytes);
+
+// A file that the user named, or standard input for "-". Throws an Error that names the file and the cause.
+std::string read_input(const std::string& path, std::size_t limit);
+
+// Writes to standard output for "" or "-". A file is replaced atomically, keeping its mode; a device or a pipe is
+// written to. Throws an Error that names the file and the cause.
+void write_output(const std::string& path, std::string_view bytes);
+
+bool is_folder(const std::string& path);
+bool path_exists(const std::string& path);
+std::string error_text(int code);
+
+// One line on standard error: "rdma-audit: MESSAGE", made printable.
+void tell(std::string_view message);
+
+} // namespace ra

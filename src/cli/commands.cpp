@@ -1,0 +1,17 @@
+#include "cli/command.hpp"
+
+namespace ra {
+
+// Each is defined in the file of its name.
+Command snapshot_command();
+Command facts_command();
+
+std::vector<Command> commands()
+{
+    return {
+        snapshot_command(),
+        facts_command(),
+    };
+}
+
+} // namespace ra

@@ -1,0 +1,33 @@
+#include "base/files.hpp"
+#include "cli/command.hpp"
+#include "cli/nodes.hpp"
+#include "facts/snapshot_file.hpp"
+
+namespace ra {
+namespace {
+
+Exit run(const Arguments& arguments)
+{
+    const Snapshot snapshot = snapshot_host(arguments);
+    write_output(arguments.value("--output"), format_snapshot(snapshot));
+    const Strings problems = snapshot.incomplete();
+    if (problems.empty()) {
+        return Exit::ok;
+    }
+    tell("the snapshot is incomplete: " + join(problems, "; ") +
+         ". Look at the kernel log; --exclude-device leaves a bad device out, and --timeout waits longer");
+    return Exit::incomplete;
+}
+
+} // namespace
+
+Command snapshot_command()
+{
+    std::vector<Option> options = host_options();
+    options.push_back(output_option());
+    return {"snapshot", "Write this host's RDMA configuration as TOML",
+            {},         options,
+            run,        {"rdma-audit snapshot -o node1.toml", "rdma-audit snapshot --root captured-tree"}};
+}
+
+} // namespace ra

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "base/root.hpp"
+#include "facts/recorder.hpp"
+#include "facts/snapshot.hpp"
+
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace ra {
+
+struct CollectOptions {
+    enum class Source {
+        live,      // this host
+        host_root, // files from a mounted host; netlink and verbs are live
+        tree,      // files only, possibly partial; nothing from the running host
+    };
+
+    Source source = Source::live;
+    Strings excluded_devices; // shell patterns
+    std::string user;         // whose login limits to work out
+    double timeout_seconds = 10;
+};
+
+// What a collector may read.
+struct Host {
+    const Root& root;
+    const CollectOptions& options;
+    const Snapshot& known; // holds at least the facts of the collectors that this one needs
+
+    bool live() const { return options.source != CollectOptions::Source::tree; }
+    bool excludes(const std::string& device) const;
+    // The known devices that may be read.
+    std::vector<View> devices() const;
+};
+
+struct Collector {
+    std::string_view name;
+    void (*run)(const Host& host, const Recorder& out);
+    std::string_view needs; // names of earlier collectors, separated by spaces
+    // Patterns, separated by spaces, of the facts that it gives. Those that it has not given are unknown when it, or
+    // one that it needs, hangs or crashes.
+    std::string_view gives;
+    // Not run on a tree, where what it gives is not-in-input.
+    bool live_only = false;
+};
+
+std::span<const Collector> collectors();
+
+} // namespace ra

@@ -1,0 +1,7 @@
+#include "derive/derive.hpp"
+
+namespace ra {
+
+void derive_facts(Snapshot& /*snapshot*/) {}
+
+} // namespace ra

@@ -1,0 +1,150 @@
+#include "facts/catalogue.hpp"
+
+#include "facts/catalogue/topics.hpp"
+
+#include <array>
+
+namespace ra {
+namespace {
+
+void add_expanded(std::vector<FactSpec>& specs, const topics::Row& row, const std::string& pattern)
+{
+    const auto open = pattern.find('{');
+    if (open == std::string::npos) {
+        specs.push_back(
+            {pattern, row.type, row.kind, row.impact, row.why, row.traits, row.follows, row.words, row.since});
+        return;
+    }
+    const auto close = pattern.find('}', open);
+    for (const auto choice : split(std::string_view(pattern).substr(open + 1, close - open - 1), ',')) {
+        add_expanded(specs, row, pattern.substr(0, open).append(choice).append(pattern, close + 1));
+    }
+}
+
+void inherit(CatalogueNode& named, const CatalogueNode& any)
+{
+    if (named.spec == nullptr && named.children.empty()) {
+        named.spec = any.spec;
+    }
+    for (const auto& [name, child] : any.children) {
+        inherit(named.children[name], child);
+    }
+}
+
+// Copies what `*` has into its named siblings, so that a look-up never has to go back.
+void complete(CatalogueNode& node)
+{
+    if (const auto any = node.children.find("*"); any != node.children.end()) {
+        node.any = &any->second;
+        for (auto& [name, child] : node.children) {
+            if (&child != node.any) {
+                inherit(child, *node.any);
+            }
+        }
+    }
+    for (auto& [name, child] : node.children) {
+        complete(child);
+    }
+}
+
+} // namespace
+
+const CatalogueNode* CatalogueNode::child(std::string_view name) const
+{
+    const auto found = children.find(name);
+    return found != children.end() ? &found->second : any;
+}
+
+const std::vector<FactSpec>& catalogue()
+{
+    static const std::vector<FactSpec> specs = [] {
+        std::vector<FactSpec> all;
+        for (const auto topic : topics::all) {
+            for (const topics::Row& row : topic()) {
+                add_expanded(all, row, std::string(row.pattern));
+            }
+        }
+        return all;
+    }();
+    return specs;
+}
+
+const CatalogueNode& catalogue_tree()
+{
+    static const CatalogueNode tree = [] {
+        CatalogueNode root;
+        for (const FactSpec& spec : catalogue()) {
+            CatalogueNode* node = &root;
+            for (const std::string& segment : to_path(spec.pattern)) {
+                node = &node->children[segment];
+            }
+            node->spec = &spec;
+        }
+        complete(root);
+        return root;
+    }();
+    return tree;
+}
+
+const CatalogueNode* find_in_catalogue(const Path& path)
+{
+    const CatalogueNode* node = &catalogue_tree();
+    for (auto segment = path.begin(); node != nullptr && segment != path.end(); ++segment) {
+        node = node->child(*segment);
+    }
+    return node;
+}
+
+const FactSpec* find_spec(const Path& path)
+{
+    const CatalogueNode* node = find_in_catalogue(path);
+    return node != nullptr ? node->spec : nullptr;
+}
+
+Strings catalogue_names(std::string_view table)
+{
+    Strings names;
+    if (const CatalogueNode* node = find_in_catalogue(to_path(table))) {
+        for (const auto& [name, child] : node->children) {
+            if (&child != node->any && child.spec != nullptr && !child.spec->has(derived)) {
+                names.push_back(name);
+            }
+        }
+    }
+    return names;
+}
+
+std::string suggest_fact(const Path& path)
+{
+    // Wildcards take the given names, so that only the fixed parts count towards the distance.
+    Strings candidates;
+    for (const FactSpec& spec : catalogue()) {
+        Path candidate = to_path(spec.pattern);
+        for (std::size_t i = 0; i < candidate.size() && i < path.size(); ++i) {
+            candidate[i] = candidate[i] == "*" ? path[i] : candidate[i];
+        }
+        candidates.push_back(format_path(candidate));
+    }
+    return suggestion(format_path(path), candidates);
+}
+
+std::string_view name_of(Type type)
+{
+    constexpr std::array names{"text",  "word",    "boolean", "integer", "bytes",    "number",
+                               "limit", "version", "set",     "list",    "parameter"};
+    return names.at(static_cast<std::size_t>(type));
+}
+
+std::string_view name_of(Class kind)
+{
+    constexpr std::array names{"setting", "state", "layout", "identity", "usage"};
+    return names.at(static_cast<std::size_t>(kind));
+}
+
+std::string_view name_of(Impact impact)
+{
+    constexpr std::array names{"high", "medium", "low"};
+    return names.at(static_cast<std::size_t>(impact));
+}
+
+} // namespace ra

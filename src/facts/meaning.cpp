@@ -1,0 +1,175 @@
+#include "facts/meaning.hpp"
+
+#include "base/display.hpp"
+#include "base/version.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+namespace ra {
+namespace {
+
+bool is_unlimited(const Value& value)
+{
+    return value.text() != nullptr && *value.text() == "unlimited";
+}
+
+// One spelling for each meaning: "Y" and "0x1" become "1", also inside an array.
+std::string canonical_parameter(const Value& value)
+{
+    const std::string text = to_text(value);
+    Strings items;
+    for (const auto item : split(text, ',')) {
+        const std::string word = lower(trim(item));
+        if (is_one_of(word, "y yes on true")) {
+            items.emplace_back("1");
+        } else if (is_one_of(word, "n no off false")) {
+            items.emplace_back("0");
+        } else if (const auto number = parse_integer(word)) {
+            items.push_back(std::to_string(*number));
+        } else {
+            items.emplace_back(word == "(null)" ? "" : trim(item));
+        }
+    }
+    return join(items, ",");
+}
+
+bool includes_all(const Value::List& whole, const Value::List& part)
+{
+    return std::all_of(part.begin(), part.end(),
+                       [&](const Value& item) { return std::find(whole.begin(), whole.end(), item) != whole.end(); });
+}
+
+std::optional<double> magnitude(const FactSpec& spec, const Value& value)
+{
+    if (spec.type == Type::limit && is_unlimited(value)) {
+        return std::numeric_limits<double>::infinity();
+    }
+    return spec.type == Type::parameter ? parse_real(canonical_parameter(value)) : value.number();
+}
+
+} // namespace
+
+bool same_meaning(const FactSpec& spec, const Value& a, const Value& b)
+{
+    if (a == b) {
+        return true;
+    }
+    if (spec.has(approximate) && a.number() && b.number()) {
+        constexpr double tolerance = 0.02;
+        return std::abs(*a.number() - *b.number()) <= tolerance * std::max(*a.number(), *b.number());
+    }
+    switch (spec.type) {
+    case Type::version:
+        return compare_versions(to_text(a), to_text(b)) == 0;
+    case Type::parameter:
+        return canonical_parameter(a) == canonical_parameter(b);
+    case Type::set:
+        return a.list() != nullptr && b.list() != nullptr && includes_all(*a.list(), *b.list()) &&
+               includes_all(*b.list(), *a.list());
+    default:
+        return false;
+    }
+}
+
+std::optional<int> compare_meaning(const FactSpec& spec, const Value& a, const Value& b)
+{
+    if (spec.type == Type::version) {
+        return compare_versions(to_text(a), to_text(b));
+    }
+    const auto x = magnitude(spec, a);
+    const auto y = magnitude(spec, b);
+    if (!x || !y) {
+        return std::nullopt;
+    }
+    return *x < *y ? -1 : (*x > *y ? 1 : 0);
+}
+
+Value parameter_value(std::string_view text)
+{
+    text = trim(text);
+    // Text that would not come back the same ("0644", "0x10") stays text.
+    if (const auto number = parse_integer(text); number && std::to_string(*number) == text) {
+        return *number;
+    }
+    return join(
+        [&] {
+            const auto words = split_words(text);
+            return Strings(words.begin(), words.end());
+        }(),
+        " ");
+}
+
+std::optional<Value> conform(const FactSpec& spec, Value value)
+{
+    bool fits = false;
+    switch (spec.type) {
+    case Type::word:
+        return value.text() != nullptr ? std::optional<Value>(lower(*value.text())) : std::nullopt;
+    case Type::text:
+    case Type::version:
+        if (value.integer()) {
+            return to_text(value);
+        }
+        fits = value.text() != nullptr;
+        break;
+    case Type::boolean:
+        fits = value.boolean().has_value();
+        break;
+    case Type::integer:
+    case Type::bytes:
+        fits = value.integer().has_value();
+        break;
+    case Type::number:
+        fits = value.number() && std::isfinite(*value.number());
+        break;
+    case Type::limit:
+        fits = value.integer() || is_unlimited(value);
+        break;
+    case Type::set:
+    case Type::list:
+        fits = value.list() != nullptr;
+        break;
+    case Type::parameter:
+        fits = value.list() == nullptr;
+        break;
+    }
+    return fits ? std::optional(std::move(value)) : std::nullopt;
+}
+
+std::string_view expected_kind(const FactSpec& spec)
+{
+    switch (spec.type) {
+    case Type::text:
+    case Type::word:
+        return "text in quotes";
+    case Type::version:
+        return "a version in quotes";
+    case Type::boolean:
+        return "true or false";
+    case Type::integer:
+    case Type::bytes:
+        return "a whole number";
+    case Type::number:
+        return "a number";
+    case Type::limit:
+        return "a whole number or \"unlimited\"";
+    case Type::set:
+    case Type::list:
+        return "a list in square brackets";
+    case Type::parameter:
+        break;
+    }
+    return "a number or text";
+}
+
+std::string display_value(const FactSpec& spec, const Value& value)
+{
+    if ((spec.type == Type::bytes || spec.has(in_bytes)) && value.integer()) {
+        return format_bytes(*value.integer());
+    }
+    return to_text(value);
+}
+
+} // namespace ra

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "facts/catalogue.hpp"
+#include "facts/value.hpp"
+
+#include <optional>
+#include <string>
+
+namespace ra {
+
+// Versions as versions, sets as sets, Y as 1, and approximate facts within their tolerance.
+bool same_meaning(const FactSpec& spec, const Value& a, const Value& b);
+
+// Negative, 0 or positive, with "unlimited" above every number; nothing for values that have no order.
+std::optional<int> compare_meaning(const FactSpec& spec, const Value& a, const Value& b);
+
+// A module parameter or sysctl as a snapshot holds it: a number where the text is one, otherwise the text.
+Value parameter_value(std::string_view text);
+
+// The value as the fact's type holds it (a word in lower case, a version typed as a whole number as text), or
+// nothing if it cannot be one.
+std::optional<Value> conform(const FactSpec& spec, Value value);
+// What conform() wants, for an error: "a whole number".
+std::string_view expected_kind(const FactSpec& spec);
+
+// For people, with sizes in their unit. Not yet printable().
+std::string display_value(const FactSpec& spec, const Value& value);
+
+} // namespace ra

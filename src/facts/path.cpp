@@ -1,0 +1,139 @@
+#include "facts/path.hpp"
+
+#include "base/display.hpp"
+#include "base/encoding.hpp"
+#include "base/error.hpp"
+
+#include <algorithm>
+
+namespace ra {
+namespace {
+
+bool is_bare(char c)
+{
+    return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || c == '-';
+}
+
+// Removes a quoted segment from the start of `text`.
+std::optional<std::string> take_quoted(std::string_view& text)
+{
+    const char quote = text[0];
+    std::string segment;
+    for (text.remove_prefix(1); !text.empty() && text[0] != quote; text.remove_prefix(1)) {
+        if (text[0] != '\\' || quote == '\'') {
+            segment += text[0];
+        } else if (text.starts_with("\\\\") || text.starts_with("\\\"")) {
+            text.remove_prefix(1);
+            segment += text[0];
+        } else if (const auto code =
+                       text.starts_with("\\u") && text.size() > 6 ? parse_hex(text.substr(2, 4)) : std::nullopt) {
+            append_utf8(segment, static_cast<char32_t>(*code));
+            text.remove_prefix(5);
+        } else {
+            return std::nullopt;
+        }
+    }
+    if (text.empty()) {
+        return std::nullopt;
+    }
+    text.remove_prefix(1);
+    return utf8_to_bytes(std::move(segment));
+}
+
+std::optional<std::string> take_segment(std::string_view& text)
+{
+    if (text.starts_with('"') || text.starts_with('\'')) {
+        return take_quoted(text);
+    }
+    const auto end = std::find_if(text.begin(), text.end(), [](char c) { return !is_bare(c) && c != '*' && c != ':'; });
+    std::string segment(text.begin(), end);
+    text.remove_prefix(segment.size());
+    return segment.empty() ? std::nullopt : std::optional(std::move(segment));
+}
+
+} // namespace
+
+std::optional<Path> parse_path(std::string_view text)
+{
+    constexpr std::size_t most_segments = 32;
+    Path path;
+    while (auto segment = take_segment(text)) {
+        path.push_back(std::move(*segment));
+        if (text.empty()) {
+            return path;
+        }
+        if (text[0] != '.' || path.size() == most_segments) {
+            break;
+        }
+        text.remove_prefix(1);
+    }
+    return std::nullopt;
+}
+
+Path to_path(std::string_view text)
+{
+    auto path = parse_path(text);
+    if (!path) {
+        fail("'{}' is not a fact name or pattern, such as netdev.*.mtu or sysctl.\"vm.max_map_count\"", text);
+    }
+    return std::move(*path);
+}
+
+std::string format_path(const Path& path)
+{
+    Strings keys;
+    for (const std::string& segment : path) {
+        const bool bare = !segment.empty() &&
+                          std::all_of(segment.begin(), segment.end(), [](char c) { return is_bare(c) || c == '*'; });
+        keys.push_back(bare ? segment : toml_string(segment));
+    }
+    return join(keys, ".");
+}
+
+bool matches_pattern(std::span<const std::string> pattern, std::span<const std::string> path)
+{
+    constexpr auto none = static_cast<std::size_t>(-1);
+    std::size_t p = 0;
+    std::size_t after_stars = none;
+    std::size_t retry = 0;
+    for (std::size_t at = 0; at < path.size();) {
+        if (p < pattern.size() && pattern[p] == "**") {
+            after_stars = ++p;
+            retry = at;
+        } else if (p < pattern.size() && matches_glob(pattern[p], path[at])) {
+            ++p;
+            ++at;
+        } else if (after_stars != none) {
+            p = after_stars;
+            at = ++retry;
+        } else {
+            return false;
+        }
+    }
+    return std::all_of(pattern.begin() + p, pattern.end(), [](const std::string& rest) { return rest == "**"; });
+}
+
+std::string toml_string(std::string_view bytes)
+{
+    const std::string text = bytes_to_utf8(bytes);
+    std::string quoted = "\"";
+    for (std::string_view rest = text; !rest.empty();) {
+        const std::string_view sequence = rest.substr(0, utf8_length(rest));
+        const char32_t code = utf8_decode(sequence);
+        const bool plain = code >= 0x20 && code < 0x7f;
+        if (!plain && ((code >= 0xe000 && code <= 0xffff) || printable(sequence) != sequence)) {
+            quoted += fmt::format("\\u{:04X}", static_cast<unsigned>(code));
+        } else {
+            quoted.append(code == '"' || code == '\\' ? "\\" : "").append(sequence);
+        }
+        rest.remove_prefix(sequence.size());
+    }
+    return quoted + '"';
+}
+
+std::string toml_key(std::string_view bytes)
+{
+    return !bytes.empty() && std::all_of(bytes.begin(), bytes.end(), is_bare) ? std::string(bytes) : toml_string(bytes);
+}
+
+} // namespace ra

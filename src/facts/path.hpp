@@ -1,0 +1,28 @@
+#pragma once
+
+#include "base/text.hpp"
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace ra {
+
+// The segments of a fact's name, or of a pattern, in which `*` matches within a segment and `**` any number of them.
+using Path = Strings;
+
+// From a TOML dotted key, in which bare segments may also hold `*` and `:`; nothing if it is malformed.
+std::optional<Path> parse_path(std::string_view text);
+// As parse_path, for a name that the program itself or the user's command line gives: malformed is an Error.
+Path to_path(std::string_view text);
+// The reverse of parse_path: netdev."ens1.100".mtu
+std::string format_path(const Path& path);
+
+bool matches_pattern(std::span<const std::string> pattern, std::span<const std::string> path);
+
+// A TOML basic string, and a TOML key (bare where it can be), for any bytes.
+std::string toml_string(std::string_view bytes);
+std::string toml_key(std::string_view bytes);
+
+} // namespace ra

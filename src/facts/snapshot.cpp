@@ -1,0 +1,227 @@
+#include "facts/snapshot.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace ra {
+namespace {
+
+// The segments of one name, without allocating. Names are far shorter than this; the rest of a longer one is dropped.
+class Segments {
+public:
+    void add(std::string_view segment)
+    {
+        if (count_ < segments_.size()) {
+            segments_[count_++] = segment;
+        }
+    }
+    void add(const Path& path)
+    {
+        for (const std::string& segment : path) {
+            add(segment);
+        }
+    }
+    void add(const FactNode& node)
+    {
+        if (node.parent != nullptr) {
+            add(*node.parent);
+            add(node.name);
+        }
+    }
+    std::span<const std::string_view> span() const { return {segments_.data(), count_}; }
+
+private:
+    std::array<std::string_view, 16> segments_;
+    std::size_t count_ = 0;
+};
+
+auto position_of(const std::vector<FactNode*>& children, std::string_view name)
+{
+    return std::lower_bound(children.begin(), children.end(), name,
+                            [](const FactNode* node, std::string_view wanted) { return node->name < wanted; });
+}
+
+} // namespace
+
+std::string_view Fact::text() const
+{
+    return value != nullptr && value->text() != nullptr ? std::string_view(*value->text()) : std::string_view();
+}
+
+Strings Fact::texts() const
+{
+    Strings items;
+    if (value != nullptr && value->list() != nullptr) {
+        for (const Value& item : *value->list()) {
+            items.push_back(to_text(item));
+        }
+    }
+    return items;
+}
+
+const FactNode* FactNode::child(std::string_view child_name) const
+{
+    const auto found = position_of(children, child_name);
+    return found != children.end() && (*found)->name == child_name ? *found : nullptr;
+}
+
+Path FactNode::path() const
+{
+    Path segments;
+    for (const FactNode* node = this; node->parent != nullptr; node = node->parent) {
+        segments.push_back(node->name);
+    }
+    std::reverse(segments.begin(), segments.end());
+    return segments;
+}
+
+View View::at(std::string_view name) const
+{
+    View below = *this;
+    if (const FactNode* child = exists() ? node_->child(name) : nullptr) {
+        below.node_ = child;
+    } else {
+        below.missing_.emplace_back(name);
+    }
+    return below;
+}
+
+Fact View::get(std::string_view key) const
+{
+    const FactNode* node = node_;
+    Segments rest;
+    rest.add(missing_);
+    while (!key.empty()) {
+        const std::string_view segment = key.substr(0, key.find('.'));
+        key.remove_prefix(std::min(segment.size() + 1, key.size()));
+        if (const FactNode* child = rest.span().empty() ? node->child(segment) : nullptr) {
+            node = child;
+        } else {
+            rest.add(segment);
+        }
+    }
+    if (rest.span().empty() && node->value) {
+        return {&*node->value};
+    }
+    return {nullptr, snapshot_->why_missing(*node, rest.span())};
+}
+
+Fact View::fact() const
+{
+    return get({});
+}
+
+Path View::path() const
+{
+    Path segments = node_->path();
+    segments.insert(segments.end(), missing_.begin(), missing_.end());
+    return segments;
+}
+
+std::vector<View> View::children() const
+{
+    std::vector<View> views;
+    if (exists()) {
+        std::vector<FactNode*> nodes = node_->children;
+        std::sort(nodes.begin(), nodes.end(), [](auto* a, auto* b) { return natural_less(a->name, b->name); });
+        views.reserve(nodes.size());
+        for (const FactNode* child : nodes) {
+            views.push_back({snapshot_, child});
+        }
+    }
+    return views;
+}
+
+Reason View::others() const
+{
+    constexpr std::string_view unused_name("\0", 1);
+    return get(unused_name).reason;
+}
+
+Snapshot::Snapshot()
+{
+    nodes_.push_back({.entry = &catalogue_tree()});
+}
+
+Snapshot::Snapshot(Snapshot&& other) noexcept = default;
+Snapshot& Snapshot::operator=(Snapshot&& other) noexcept = default;
+Snapshot::~Snapshot() = default;
+
+FactNode& Snapshot::make_child(const FactNode& parent, std::string_view name)
+{
+    // Every node is ours, and only handed out as const.
+    auto& children = const_cast<FactNode&>(parent).children;
+    const auto place = children.empty() || children.back()->name < name ? children.cend() : position_of(children, name);
+    if (place != children.end() && (*place)->name == name) {
+        return **place;
+    }
+    FactNode& node = nodes_.emplace_back();
+    node.name = name;
+    node.parent = &parent;
+    node.entry = parent.entry != nullptr ? parent.entry->child(name) : nullptr;
+    children.insert(place, &node);
+    return node;
+}
+
+void Snapshot::set(const Path& path, Value value)
+{
+    FactNode* node = &nodes_.front();
+    for (const std::string& segment : path) {
+        node = &make_child(*node, segment);
+    }
+    node->value = std::move(value);
+}
+
+void Snapshot::set_unread(const Path& pattern, Reason reason)
+{
+    unread_.set(pattern, reason);
+}
+
+Fact Snapshot::get(const Path& path) const
+{
+    View place = root();
+    for (const std::string& segment : path) {
+        place = place.at(segment);
+    }
+    return place.fact();
+}
+
+Reason Snapshot::why_missing(const FactNode& nearest, std::span<const std::string_view> rest) const
+{
+    Segments name;
+    name.add(nearest);
+    const CatalogueNode* entry = nearest.entry;
+    for (const std::string_view segment : rest) {
+        name.add(segment);
+        entry = entry != nullptr ? entry->child(segment) : nullptr;
+    }
+    if (const auto reason = unread_.find(name.span())) {
+        return *reason;
+    }
+    const bool too_new = meta && entry != nullptr && entry->spec != nullptr && entry->spec->since > meta->catalogue;
+    return !meta || too_new ? Reason::not_in_input : Reason::absent;
+}
+
+void Snapshot::for_each(const std::function<void(const FactNode&)>& visit) const
+{
+    for (const FactNode& node : nodes_) {
+        if (node.value) {
+            visit(node);
+        }
+    }
+}
+
+Strings Snapshot::incomplete() const
+{
+    if (meta && !meta->incomplete.empty()) {
+        return meta->incomplete;
+    }
+    for (const auto& [pattern, reason] : unread_.patterns()) {
+        if (reason == Reason::timeout) {
+            return {"reading " + format_path(pattern) + " timed out"};
+        }
+    }
+    return {};
+}
+
+} // namespace ra

@@ -1,0 +1,53 @@
+#include "report/facts_report.hpp"
+
+#include "report/json.hpp"
+
+#include <fmt/core.h>
+
+namespace ra {
+namespace {
+
+Strings words_of(const FactSpec& spec)
+{
+    const auto words = split_words(spec.words);
+    return {words.begin(), words.end()};
+}
+
+} // namespace
+
+std::string facts_text(const std::vector<const FactSpec*>& specs, const Terminal& terminal)
+{
+    std::string text;
+    for (const FactSpec* spec : specs) {
+        text += fmt::format("{}  ({}, {}, {} impact{}{}{})\n", terminal.paint(Paint::bold, spec->pattern),
+                            name_of(spec->type), name_of(spec->kind), name_of(spec->impact),
+                            spec->has(derived) ? ", derived" : "", spec->has(root_only) ? ", needs root" : "",
+                            spec->has(declared) ? ", declared in a baseline" : "");
+        text += terminal.paragraph("    ", spec->why);
+        if (!spec->words.empty()) {
+            text += terminal.paragraph("    ", "One of: " + join(words_of(*spec), ", "));
+        }
+    }
+    return text;
+}
+
+std::string facts_json(const std::vector<const FactSpec*>& specs)
+{
+    Json facts = Json::array();
+    for (const FactSpec* spec : specs) {
+        facts.add(Json::object()
+                      .set("fact", spec->pattern)
+                      .set("type", name_of(spec->type))
+                      .set("class", name_of(spec->kind))
+                      .set("impact", name_of(spec->impact))
+                      .set("why", spec->why)
+                      .set("words", words_of(*spec))
+                      .set("derived", spec->has(derived))
+                      .set("declared", spec->has(declared))
+                      .set("needs_root", spec->has(root_only))
+                      .set("since", spec->since));
+    }
+    return Json::document().set("catalogue", catalogue_revision).set("facts", std::move(facts)).text();
+}
+
+} // namespace ra

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "facts/snapshot.hpp"
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace ra {
+
+// A JSON document under construction, which keeps the JSON library out of every other file.
+class Json {
+public:
+    Json() = default; // null
+    template <typename T>
+        requires std::constructible_from<Value, T>
+    Json(T value) : value_(Value(std::move(value)))
+    {
+    }
+    Json(std::optional<Value> value) : value_(std::move(value)) {}
+
+    static Json array();
+    static Json object();
+    // An object that starts with "format": 1.
+    static Json document();
+
+    Json& add(Json item);
+    Json& set(std::string key, Json item);
+
+    // Indented, with a final newline, and only ASCII in it.
+    std::string text() const;
+
+private:
+    friend struct JsonConverter;
+    enum class Kind { plain, array, object };
+
+    Kind kind_ = Kind::plain;
+    std::optional<Value> value_;
+    Strings keys_;
+    std::vector<Json> items_;
+};
+
+} // namespace ra

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "facts/catalogue.hpp"
+
+#include <string>
+#include <string_view>
+
+namespace ra {
+
+enum class Paint { bold, dim, red, yellow, green, cyan };
+
+// How text reports look where they are going.
+struct Terminal {
+    bool colour = false;
+    std::size_t width = 100;
+
+    // `text` must already be printable().
+    std::string paint(Paint how, std::string_view text) const;
+    // Prose, made printable and folded at spaces. The first line starts with `lead`, which must be printable and may
+    // be painted, and the others with as many spaces. Ends with a newline.
+    std::string paragraph(std::string_view lead, std::string_view text) const;
+};
+
+// Colour only for a terminal, and not under NO_COLOR or TERM=dumb. `output` is the argument of -o.
+Terminal terminal_for(const std::string& output);
+
+// The columns that printable text takes, without its colour codes.
+std::size_t text_width(std::string_view text);
+// With spaces after it up to `width` columns.
+std::string padded(std::string_view text, std::size_t width);
+
+Paint paint_for(Impact impact);
+
+} // namespace ra

@@ -1,0 +1,71 @@
+"""Fixtures for the CLI and lab tests."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+import tomllib
+
+PROJECT = Path(__file__).resolve().parent.parent
+
+
+class Run:
+    """What one run of rdma-audit gave."""
+
+    def __init__(self, process):
+        self.code = process.returncode
+        self.raw = process.stdout
+        self.out = process.stdout.decode(errors="surrogateescape")
+        self.err = process.stderr.decode(errors="surrogateescape")
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+    @property
+    def toml(self):
+        return tomllib.loads(self.out)
+
+    def __repr__(self):
+        return f"exit {self.code}\n{self.out[:4000]}\n{self.err[:4000]}"
+
+
+@pytest.fixture(scope="session")
+def binary():
+    path = Path(os.environ.get("RDMA_AUDIT", PROJECT / "build" / "rdma-audit"))
+    assert path.exists(), f"{path} is not built"
+    return path
+
+
+@pytest.fixture
+def audit(binary, tmp_path):
+    """Runs rdma-audit in the test's own folder: audit("diff", "a", "b", stdin=b"", env={})."""
+
+    def run(*arguments, stdin=b"", env=None, **options):
+        inherited = {name: value for name, value in os.environ.items() if name not in ("COLUMNS", "NO_COLOR")}
+        result = Run(
+            subprocess.run(
+                [binary, *map(str, arguments)],
+                input=stdin.encode() if isinstance(stdin, str) else stdin,
+                capture_output=True,
+                cwd=tmp_path,
+                env=inherited | (env or {}),
+                timeout=300,
+                **options,
+            )
+        )
+        assert result.code >= 0 and "Sanitizer" not in result.err and "runtime error:" not in result.err, result
+        return result
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def samples():
+    """The folder of captured trees and tool output from public repositories, which is not part of the project."""
+    folder = Path(os.environ.get("RDMA_AUDIT_SAMPLES", PROJECT.parent / "shared" / "samples"))
+    if not folder.is_dir():
+        pytest.skip("no real samples here; set RDMA_AUDIT_SAMPLES to their folder")
+    return folder
