@@ -40,6 +40,14 @@ void Derivation::store(Snapshot& snapshot, const View& place, std::string_view k
     }
 }
 
+void derive(Snapshot& snapshot, const View& place, std::string_view key,
+            std::optional<Value> (*compute)(Derivation& reading, const View& place))
+{
+    Derivation reading;
+    std::optional<Value> value = compute(reading, place);
+    reading.store(snapshot, place, key, std::move(value));
+}
+
 std::vector<View> all_ports(const Snapshot& snapshot)
 {
     std::vector<View> ports;

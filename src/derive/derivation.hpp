@@ -15,6 +15,7 @@ public:
     // The children of a table that must be known in full.
     std::vector<View> all(const View& table);
     void depends_on(Reason reason);
+    Reason reason() const { return reason_; }
     bool unknown() const { return reason_ != Reason::absent; }
 
     // `place` must exist; no value means absent. `key` is split at every dot.
@@ -23,6 +24,10 @@ public:
 private:
     Reason reason_ = Reason::absent;
 };
+
+// Computes and stores one derived fact.
+void derive(Snapshot& snapshot, const View& place, std::string_view key,
+            std::optional<Value> (*compute)(Derivation& reading, const View& place));
 
 // Every port of every device.
 std::vector<View> all_ports(const Snapshot& snapshot);

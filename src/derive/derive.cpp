@@ -1,7 +1,16 @@
 #include "derive/derive.hpp"
 
+#include "derive/topics.hpp"
+
 namespace ra {
 
-void derive_facts(Snapshot& /*snapshot*/) {}
+void derive_facts(Snapshot& snapshot)
+{
+    derive_addressing(snapshot);
+    derive_port_tables(snapshot);
+    derive_netdev_stacks(snapshot);
+    derive_roce(snapshot);
+    derive_pcie(snapshot);
+}
 
 } // namespace ra

@@ -16,4 +16,7 @@ struct Link {
 Link follow_net(const View& port);
 Link follow_phys(const View& port);
 
+// The name of the netdev under a VLAN or another child, or nothing.
+std::string_view parent_of(const View& netdev);
+
 } // namespace ra

@@ -1,0 +1,115 @@
+// What RoCE traffic gets: its MTU, its GID and its priority.
+
+#include "derive/gids.hpp"
+#include "derive/links.hpp"
+#include "derive/topics.hpp"
+
+#include <array>
+
+namespace ra {
+namespace {
+
+// The netdev that holds a RoCE port's address; nothing for any other port.
+std::optional<View> roce_netdev(Derivation& reading, const View& port)
+{
+    if (reading.read(port, "transport").text() != "roce") {
+        return std::nullopt;
+    }
+    const Link net = follow_net(port);
+    reading.depends_on(net.reason);
+    return net.netdevs.empty() ? std::nullopt : std::optional(net.netdevs.front());
+}
+
+std::optional<Value> roce_mtu_of(Derivation& reading, const View& port)
+{
+    // iboe_get_mtu: GRH 40, UDP 8, BTH 12, XRC 4, atomic 28 and ICRC 4.
+    constexpr std::int64_t headers = 96;
+    const auto netdev = roce_netdev(reading, port);
+    const auto mtu = netdev ? reading.read(*netdev, "mtu").integer() : std::nullopt;
+    if (!mtu) {
+        return std::nullopt;
+    }
+    for (std::int64_t step = 4096; step >= 256; step /= 2) {
+        if (*mtu >= step + headers) {
+            return step;
+        }
+    }
+    return 0;
+}
+
+// IPv4 before IPv6, as NCCL and UCX choose, and the address netdev's before any other.
+std::optional<Value> v2_gid_index_of(Derivation& reading, const View& port)
+{
+    if (reading.read(port, "transport").text() != "roce") {
+        return std::nullopt;
+    }
+    std::optional<Value> index;
+    int best = -1;
+    for (const Gid& gid : read_gids(reading, port)) {
+        if (gid.routable() && reading.read(gid.entry, "type").text() == "v2") {
+            const bool on_holder = gid.entry.get("netdev").text() == port.get("address_netdev").text();
+            if (const int rank = (gid.address.v6 ? 0 : 2) + (on_holder ? 1 : 0); rank > best) {
+                best = rank;
+                index = gid.index;
+            }
+        }
+    }
+    return index;
+}
+
+// In a set of FROM:TO; of several, the highest.
+std::optional<std::int64_t> mapped(const Fact& map, std::int64_t from)
+{
+    std::optional<std::int64_t> to;
+    for (const std::string& entry : map.texts()) {
+        if (const auto pair = split_once(entry, ':'); pair && parse_integer(pair->first) == from) {
+            to = std::max(to, parse_integer(pair->second));
+        }
+    }
+    return to;
+}
+
+// A forced traffic class overrides what rdma_cm asks for.
+std::int64_t tos_of(Derivation& reading, const View& port)
+{
+    const auto forced = reading.read(port, "traffic_class").integer();
+    return (forced ? *forced : reading.read(port, "cm_tos").integer().value_or(0)) & 0xff;
+}
+
+std::optional<Value> priority_of(Derivation& reading, const View& port)
+{
+    const auto netdev = roce_netdev(reading, port);
+    const Link physical = follow_phys(port);
+    if (!netdev || physical.netdevs.empty()) {
+        return std::nullopt;
+    }
+    const View& wire = physical.netdevs.front();
+    const std::string_view trust = reading.read(wire, "qos.trust").text();
+    if (trust == "dscp") {
+        const std::int64_t dscp = tos_of(reading, port) >> 2;
+        return mapped(reading.read(wire, "qos.dscp_map"), dscp).value_or(dscp >> 3);
+    }
+    if (trust != "pcp") {
+        return std::nullopt;
+    }
+    if (reading.read(*netdev, "vlan.id").value == nullptr) {
+        return 0;
+    }
+    // rt_tos2priority gives the socket priority, and the VLAN's egress map the priority on the wire.
+    constexpr std::array<std::int64_t, 4> socket_priority{0, 2, 6, 4};
+    const Fact map = reading.read(*netdev, "vlan.egress_map");
+    return map.texts().empty() ? 0 : mapped(map, socket_priority[tos_of(reading, port) >> 3 & 3]).value_or(0);
+}
+
+} // namespace
+
+void derive_roce(Snapshot& snapshot)
+{
+    for (const View& port : all_ports(snapshot)) {
+        derive(snapshot, port, "roce_mtu", roce_mtu_of);
+        derive(snapshot, port, "roce_v2_gid_index", v2_gid_index_of);
+        derive(snapshot, port, "roce_priority", priority_of);
+    }
+}
+
+} // namespace ra

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "facts/snapshot.hpp"
+
+namespace ra {
+
+// In the order in which derive_facts runs them: each may read what those before it derived.
+void derive_addressing(Snapshot& snapshot);
+void derive_port_tables(Snapshot& snapshot);
+void derive_netdev_stacks(Snapshot& snapshot);
+void derive_roce(Snapshot& snapshot);
+void derive_pcie(Snapshot& snapshot);
+
+} // namespace ra
