@@ -25,6 +25,7 @@ std::vector<View> Host::devices() const
 // The host and its software
 
 // Devices, from files
+void collect_devices(const Host& host, const Recorder& out);
 
 // Netlink, ethtool and verbs
 
@@ -34,6 +35,12 @@ std::span<const Collector> collectors()
         // The host and its software
 
         // Devices, from files
+        {"devices", collect_devices, "",
+         "device.* device.*.board_id device.*.driver device.*.firmware device.*.role device.*.model "
+         "device.*.hardware_revision device.*.node_type device.*.*_guid device.*.description device.*.uverbs.* "
+         "device.*.representor_ports device.*.pci.address device.*.pci.*_id device.*.pci.driver device.*.pci.physfn "
+         "device.*.port.* device.*.port.*.link_layer device.*.port.*.representor device.*.port.*.netdev "
+         "device.*.port.*.guid device.*.port.*.subnet_prefix device.*.port.*.gid.**"},
 
         // Netlink, ethtool and verbs
 

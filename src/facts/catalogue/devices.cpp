@@ -16,6 +16,7 @@ Rows devices()
         {"device.*.driver", text, setting, high, "The kernel driver of the PCI function, or rdma_rxe or siw.", 0, "device.*.board_id"},
         {"device.*.firmware", version, setting, high, "Firmware sets the adapter's limits and must suit the driver.", 0, "device.*.board_id device.*.driver"},
         {"device.*.role", word, setting, medium, "A VF, a bond or a representor has other limits and duties than a physical function.", 0, "", "pf vf sf bond representor software management"},
+        {"device.*.representor_ports", integer, setting, low, "The e-switch ports of a device in switchdev mode, of which the first 16 are listed; absent otherwise.", 0, "device.*.role device.*.devlink.eswitch_mode device.*.pci.sriov_*"},
         {"device.*.model", text, setting, low, "The adapter's chip (hca_type).", 0, "device.*.board_id device.*.driver"},
         {"device.*.hardware_revision", text, setting, low, "Revisions of one chip can differ in errata.", 0, "device.*.board_id device.*.driver device.*.model"},
         {"device.*.node_type", word, setting, high, "rnic means iWARP, which cannot talk to RoCE or InfiniBand (ca).", 0, "device.*.driver", "ca switch router rnic usnic usnic-udp unspecified"},

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "collect/attributes.hpp"
+
+namespace ra {
+
+struct GidTable {
+    std::string first_netdev; // of the lowest slot that names one
+    std::string port_guid;    // InfiniBand only
+};
+
+// Records the GIDs in a port's folder, which the kernel has cached. The table has holes, so the search ends only after
+// `longest_hole` empty slots in a row.
+GidTable record_gids(const Attributes& port, std::string_view link_layer, int longest_hole);
+
+// Whether the text is that many groups of four hexadecimal digits, with colons between: 4 in a GUID, 8 in a GID.
+bool is_hex_groups(std::string_view text, std::size_t groups);
+
+// For "IB/RoCE v1" and "RoCE v2".
+std::optional<Value> parse_roce_version(std::string_view text);
+
+} // namespace ra

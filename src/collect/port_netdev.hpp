@@ -1,0 +1,15 @@
+#pragma once
+
+#include "collect/gids.hpp"
+
+namespace ra {
+
+// The netdev of a hardware port, among those of the device in `folder`; empty if none of them is the port's.
+// Reads nothing that takes the rtnl lock, which rules out phys_port_name.
+std::string find_port_netdev(const Root& root, const std::string& folder, const std::string& port, bool only_port,
+                             const GidTable& gids);
+
+// The bond that the netdev is a member of; empty if there is none.
+std::string bond_of(const Root& root, const std::string& netdev);
+
+} // namespace ra
