@@ -26,6 +26,15 @@ std::vector<View> Host::devices() const
 
 // Devices, from files
 void collect_devices(const Host& host, const Recorder& out);
+void collect_ports(const Host& host, const Recorder& out);
+void collect_pkeys(const Host& host, const Recorder& out);
+void collect_roce_settings(const Host& host, const Recorder& out);
+void collect_counters(const Host& host, const Recorder& out);
+void collect_pcie(const Host& host, const Recorder& out);
+void collect_adapters(const Host& host, const Recorder& out);
+void collect_gpus(const Host& host, const Recorder& out);
+void collect_tree_netdevs(const Host& host, const Recorder& out);
+void collect_netdev_settings(const Host& host, const Recorder& out);
 
 // Netlink, ethtool and verbs
 
@@ -41,6 +50,20 @@ std::span<const Collector> collectors()
          "device.*.representor_ports device.*.pci.address device.*.pci.*_id device.*.pci.driver device.*.pci.physfn "
          "device.*.port.* device.*.port.*.link_layer device.*.port.*.representor device.*.port.*.netdev "
          "device.*.port.*.guid device.*.port.*.subnet_prefix device.*.port.*.gid.**"},
+        {"ports", collect_ports, "devices",
+         "device.*.port.*.state device.*.port.*.phys_state device.*.port.*.rate_gbps device.*.port.*.lanes "
+         "device.*.port.*.speed device.*.port.*.lid device.*.port.*.sm_* device.*.port.*.lmc device.*.port.*.umad_mode"},
+        {"pkeys", collect_pkeys, "devices", "device.*.port.*.pkey.*"},
+        {"roce", collect_roce_settings, "devices",
+         "device.*.port.*.traffic_class device.*.port.*.cm_* device.*.port.*.congestion.*"},
+        {"counters", collect_counters, "devices", "device.*.counters.* device.*.port.*.counters.*"},
+        {"pcie", collect_pcie, "devices",
+         "device.*.pci.slot device.*.pci.numa_node device.*.pci.width device.*.pci.speed_gts device.*.pci.max_* "
+         "device.*.pci.relaxed_ordering device.*.pci.extended_tags device.*.pci.aspm device.*.pci.iommu_type "
+         "device.*.pci.sriov_* device.*.pci.gpu_switch_hop device.*.pci.aer.* device.*.pci.hop.**"},
+        {"adapters", collect_adapters, "devices",
+         "adapter.* adapter.*.*_id adapter.*.driver adapter.*.role adapter.*.netdevs adapter.*.bonded"},
+        {"gpus", collect_gpus, "", "host.gpu.*"},
 
         // Netlink, ethtool and verbs
 

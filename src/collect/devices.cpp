@@ -293,6 +293,11 @@ void collect_devices(const Host& host, const Recorder& out)
         if (host.excludes(name)) {
             out.at("device").at(name).set("excluded", true);
             out.at("device").at(name).unread("**", Reason::excluded);
+        } else if (const auto status = host.root.status(device_folder(name)); !status) {
+            // It has just been removed, or a copy of sysfs has its link alone.
+            const Attributes all = Attributes{host, "", out.at("device")}.optional(false);
+            all.failed("*", status.error());
+            Attributes{host, "", all.out.at(name), all.if_missing}.failed("**", status.error());
         } else {
             Device(host, out, name, excluded).record(uverbs);
         }

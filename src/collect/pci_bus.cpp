@@ -1,0 +1,111 @@
+#include "collect/pci_bus.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace ra {
+namespace {
+
+constexpr std::int64_t mellanox = 0x15b3;
+
+// Ethernet functions for which the kernel has an RDMA driver, beside Mellanox's and Chelsio's.
+constexpr std::string_view rdma_ethernet_ids =
+    "8086:1591 8086:1592 8086:1593 8086:1599 8086:159a 8086:159b 8086:37ce 8086:37cf 8086:37d0 8086:37d1 8086:37d2 "
+    "8086:37d3 "                                                                                 // irdma: E810, X722
+    "14e4:16d6 14e4:16d7 14e4:16d8 14e4:1750 14e4:1751 14e4:1752 14e4:1760 "                     // bnxt_re
+    "1077:1634 1077:1644 1077:1654 1077:1656 1077:1666 1077:8070 "                               // qedr
+    "19e5:a222 19e5:a223 19e5:a224 19e5:a225 19e5:a226 19e5:a228 "                               // hns
+    "1d0f:efa0 1d0f:efa1 1d0f:efa2 1d0f:efa3 1ded:107f 15ad:0820 1137:00cf 8086:24f0 8086:24f1"; // efa, erdma, ...
+
+bool may_matter(std::int64_t class_code)
+{
+    const std::int64_t base = class_code >> 8;
+    return base == 0x02 || base == 0x03 || base == 0x12 || class_code == 0x0c06 || class_code == 0x0580;
+}
+
+} // namespace
+
+PciBus scan_pci_bus(const Host& host)
+{
+    PciBus bus;
+    const auto note_failure = [&](int error) {
+        const Reason if_missing = host.live() ? Reason::absent : Reason::not_in_input;
+        bus.others = std::max(bus.others, is_missing(error) ? if_missing : reason_for(error));
+    };
+    const auto addresses = host.root.list(pci_bus_folder);
+    if (!addresses) {
+        note_failure(addresses.error());
+        return bus;
+    }
+    const auto excluded = excluded_functions(host);
+    for (const std::string& address : *addresses) {
+        if (excluded.contains(address)) {
+            continue;
+        }
+        const std::string link = fmt::format("{}/{}", pci_bus_folder, address);
+        const auto class_code = host.root.read_integer(link + "/class");
+        if (class_code && !may_matter(*class_code >> 8)) {
+            continue;
+        }
+        const std::string folder = host.root.resolve(link).value_or(link);
+        const auto vendor = class_code ? host.root.read_integer(folder + "/vendor") : class_code;
+        if (const auto device = vendor ? host.root.read_integer(folder + "/device") : vendor) {
+            bus.entries.push_back({{address, folder}, *class_code >> 8, *vendor, *device});
+        } else {
+            note_failure(device.error());
+        }
+    }
+    return bus;
+}
+
+bool is_rdma_capable(const BusEntry& entry)
+{
+    if (entry.class_code == 0x0207 || entry.class_code == 0x0c06) { // InfiniBand
+        return true;
+    }
+    if (entry.vendor == mellanox) {
+        // An adapter whose firmware did not start shows as a memory controller. Switch chips have ids from 0xb000.
+        return entry.class_code == 0x0580 ? entry.device < 0x0300
+                                          : entry.class_code >> 8 == 0x02 && entry.device < 0xb000;
+    }
+    if (entry.vendor == 0x1425) { // iw_cxgb4 uses function 4 of a T4, T5 or T6
+        return entry.class_code == 0x0200 && entry.device >= 0x4000 && (entry.device & 0x0f00) == 0x0400;
+    }
+    return is_one_of(fmt::format("{:04x}:{:04x}", entry.vendor, entry.device), rdma_ethernet_ids);
+}
+
+std::string_view gpu_vendor(const Root& root, const BusEntry& entry)
+{
+    constexpr std::int64_t accelerator = 0x1200;
+    constexpr std::int64_t ati_es1000 = 0x515e;
+    const bool display = entry.class_code >> 8 == 0x03;
+    std::string_view name;
+    if (entry.vendor == 0x10de && display) {
+        name = "nvidia";
+    } else if (entry.vendor == 0x1002 && (display || entry.class_code == accelerator) && entry.device != ati_es1000) {
+        name = "amd";
+    } else if (entry.vendor == 0x8086 && display && entry.function.address != "0000:00:02.0") {
+        name = "intel";
+    }
+    return name.empty() || root.read_link(entry.function.folder + "/physfn") ? "" : name;
+}
+
+Result<std::string> iommu_type(const Root& root, const PciFunction& function)
+{
+    const auto type = root.read_value(function.folder + "/iommu_group/type");
+    if (!type) {
+        return Errno{is_missing(type.error()) && root.read_link(function.folder + "/iommu_group") ? EOPNOTSUPP
+                                                                                                  : type.error()};
+    }
+    const std::string word = lower(*type);
+    return is_one_of(word, "identity dma dma-fq unmanaged blocked unknown") ? Result(word) : Errno{EBADMSG};
+}
+
+Reason why_no_iommu_type(const Host& host, const PciFunction& function, int error)
+{
+    const bool left_out = is_missing(error) ? !is_whole(host, function) : error == EOPNOTSUPP && !host.live();
+    return left_out ? Reason::not_in_input : reason_for(error);
+}
+
+} // namespace ra

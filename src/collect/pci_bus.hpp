@@ -1,0 +1,33 @@
+#pragma once
+
+#include "collect/attributes.hpp"
+#include "collect/pci_function.hpp"
+
+namespace ra {
+
+struct BusEntry {
+    PciFunction function;
+    std::int64_t class_code; // class and subclass: 0x0207
+    std::int64_t vendor;
+    std::int64_t device;
+};
+
+// The network, display and accelerator functions on the bus, without those of excluded devices.
+struct PciBus {
+    std::vector<BusEntry> entries;
+    Reason others = Reason::absent; // why there may be more
+};
+
+PciBus scan_pci_bus(const Host& host);
+
+bool is_rdma_capable(const BusEntry& entry);
+// "nvidia", "amd" or "intel"; empty for all else, such as a BMC's or a CPU's own graphics.
+std::string_view gpu_vendor(const Root& root, const BusEntry& entry);
+
+// The type of the function's IOMMU domain, as a word of the catalogue. ENOENT without an IOMMU, EOPNOTSUPP where the
+// kernel does not tell.
+Result<std::string> iommu_type(const Root& root, const PciFunction& function);
+// What a failure of iommu_type() means for the fact.
+Reason why_no_iommu_type(const Host& host, const PciFunction& function, int error);
+
+} // namespace ra

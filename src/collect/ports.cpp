@@ -1,0 +1,150 @@
+// Every file here runs a whole port query, which is five firmware commands on mlx5, so none is read without need.
+
+#include "collect/device_nodes.hpp"
+#include "collect/port_files.hpp"
+
+namespace ra {
+namespace {
+
+constexpr std::string_view link_facts = "rate_gbps lanes speed";
+constexpr std::string_view subnet_facts = "lid sm_lid sm_sl lmc";
+
+// "200 Gb/sec (4X HDR)"; old kernels leave out "SDR". On Ethernet the lanes and their speed are made up.
+void record_rate(const PortFiles& port)
+{
+    const std::string_view keys = port.is("ethernet") || port.is("unknown") ? "rate_gbps" : link_facts;
+    const auto text = port.files.expected().read(keys, "rate");
+    if (!text) {
+        return;
+    }
+    const std::string plain = lower(replace_all(replace_all(*text, "(", ""), ")", ""));
+    const auto words = split_words(plain);
+    const auto gbps = words.size() > 2 && words[1] == "gb/sec" ? parse_real(words[0]) : std::nullopt;
+    const auto lanes =
+        gbps && words[2].ends_with('x') ? parse_integer(words[2].substr(0, words[2].size() - 1)) : std::nullopt;
+    if (!gbps || !lanes || *gbps < 0) {
+        port.files.unread(keys, Reason::error);
+        return;
+    }
+    port.files.out.set("rate_gbps", *gbps);
+    if (port.applies("infiniband", "lanes speed")) {
+        port.files.out.set("lanes", *lanes);
+        const std::string_view speed = words.size() > 3 ? words[3] : "sdr";
+        if (is_one_of(speed, "sdr ddr qdr fdr10 fdr edr hdr ndr xdr")) {
+            port.files.out.set("speed", speed);
+        } else {
+            port.files.out.unread("speed", Reason::unsupported);
+        }
+    }
+}
+
+// Other drivers than mlx4 and mlx5 round the netdev's speed to an InfiniBand rate, and call all above 40G 100G.
+void record_rate_of_netdev(const PortFiles& port)
+{
+    const Fact netdev = port.port.get("netdev");
+    if (netdev.value == nullptr) {
+        port.files.out.unread("rate_gbps", netdev.unknown() ? netdev.reason : Reason::unsupported);
+        return;
+    }
+    const auto mbps = port.files.host.root.read_integer(netdev_folder(netdev.text()) + "/speed");
+    constexpr std::int64_t unknown_as_unsigned = 0xffffffff;
+    if (mbps && *mbps > 0 && *mbps != unknown_as_unsigned) {
+        port.files.out.set("rate_gbps", static_cast<double>(*mbps) / 1000);
+    } else if (mbps || mbps.error() == EINVAL) {
+        port.files.out.unread("rate_gbps", Reason::unsupported);
+    } else {
+        port.files.expected(Reason::denied).failed("rate_gbps", mbps.error());
+    }
+}
+
+void record_lid(const Attributes& files, std::string_view name)
+{
+    const auto lid = files.host.root.read_integer(files.path(name));
+    if (!lid) {
+        files.failed(name, lid.error());
+    } else if (*lid != 0 && *lid != 0xffff) { // not assigned
+        files.out.set(name, *lid);
+    }
+}
+
+void record_link(const PortFiles& port)
+{
+    const Attributes files = port.files.expected();
+    const auto state = files.numbered("state", "state", "nop down init armed active active-defer");
+    files.numbered("phys_state", "phys_state",
+                   "unknown sleep polling disabled training link-up error-recovery phy-test "
+                   "unknown unknown unknown unknown"); // Omni-Path has states of its own
+    if (!state) {
+        const Reason reason = files.has("state") ? Reason::error : files.if_missing;
+        files.unread(link_facts, reason);
+        files.unread(port.is("ethernet") ? "" : subnet_facts, reason);
+        return;
+    }
+    if (state == "down") { // what the other files say is then a default, or left over
+        return;
+    }
+    const std::string_view driver = port.device.get("driver").text();
+    if (port.is("ethernet") && !driver.empty() && !driver.starts_with("mlx")) {
+        record_rate_of_netdev(port);
+    } else {
+        record_rate(port);
+    }
+    if (port.applies("infiniband", subnet_facts)) {
+        record_lid(files, "lid");
+        record_lid(files, "sm_lid");
+        files.integer("sm_sl", "sm_sl");
+        files.integer("lmc", "lid_mask_count");
+    }
+}
+
+} // namespace
+
+void collect_ports(const Host& host, const Recorder& out)
+{
+    const DeviceNodes umads(host, "/sys/class/infiniband_mad", "umad");
+    for (const PortFiles& port : port_files(host, out)) {
+        if (port.representor()) {
+            port.files.unread("state phys_state", Reason::unsupported);
+            continue;
+        }
+        record_link(port);
+        if (!port.applies("infiniband", "umad_mode")) {
+            continue;
+        }
+        const auto entry = umads.find(port.files, "umad_mode", port.device.name(), port.port.name());
+        if (const auto node = entry ? node_status(*entry, "umad_mode") : std::nullopt) {
+            port.files.out.set("umad_mode", format_mode(*node));
+        }
+    }
+}
+
+// Each slot is a firmware command, and a subnet manager fills the table from the front, with holes where a partition
+// was removed. So the search ends after a long run of empty slots.
+void collect_pkeys(const Host& host, const Recorder& out)
+{
+    for (const PortFiles& port : port_files(host, out)) {
+        if (!port.applies("infiniband", "pkey.*")) {
+            continue;
+        }
+        const auto slots = host.root.list(port.files.path("pkeys"));
+        if (!slots) {
+            port.files.expected().failed("pkey.*", slots.error());
+            continue;
+        }
+        const int longest_hole = port.is_virtual() ? 8 : 32;
+        int hole = 0;
+        for (auto index = slots->begin(); index != slots->end() && hole < longest_hole; ++index) {
+            const auto text = host.root.read_value(port.files.path("pkeys/" + *index));
+            const auto key = text ? parse_id16(*text) : std::nullopt;
+            ++hole;
+            if (!key) {
+                port.files.expected().failed("pkey.*", text ? EBADMSG : text.error());
+            } else if (!is_one_of(*key->text(), "0x0000 0x8000")) {
+                port.files.out.at("pkey").at(*index).set("", *key);
+                hole = 0;
+            }
+        }
+    }
+}
+
+} // namespace ra
