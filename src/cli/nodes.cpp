@@ -3,6 +3,7 @@
 #include "base/encoding.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "collect/accounts.hpp"
 #include "collect/runner.hpp"
 #include "derive/derive.hpp"
 #include "facts/snapshot_file.hpp"
@@ -86,7 +87,9 @@ Snapshot snapshot_host(const Arguments& arguments)
             }
         }
     }
-    return take_snapshot(FolderRoot(folder), options);
+    const FolderRoot root(folder);
+    check_user(root, options);
+    return take_snapshot(root, options);
 }
 
 Snapshot load_node(const std::string& node, const Arguments& arguments)

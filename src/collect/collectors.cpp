@@ -23,6 +23,14 @@ std::vector<View> Host::devices() const
 // clang-format off
 
 // The host and its software
+void collect_host(const Host& host, const Recorder& out);
+void collect_modules(const Host& host, const Recorder& out);
+void collect_modprobe(const Host& host, const Recorder& out);
+void collect_stack(const Host& host, const Recorder& out);
+void collect_environment(const Host& host, const Recorder& out);
+void collect_limits(const Host& host, const Recorder& out);
+void collect_login(const Host& host, const Recorder& out);
+void collect_cgroups(const Host& host, const Recorder& out);
 
 // Devices, from files
 void collect_devices(const Host& host, const Recorder& out);
@@ -42,6 +50,16 @@ std::span<const Collector> collectors()
 {
     static const std::vector<Collector> table{
         // The host and its software
+        {"host", collect_host, "", "host.* host.boot.* host.cpu.* numa.** sysctl.*"},
+        {"modules", collect_modules, "",
+         "module.*.loaded module.*.in_tree module.*.*version module.*.built_in module.*.users module.*.param.*"},
+        {"modprobe", collect_modprobe, "", "module.*.configured*.* module.*.blacklisted*"},
+        {"stack", collect_stack, "modules",
+         "stack.ofed_* stack.doca_installed stack.rdma_core stack.verbs_* stack.provider* stack.rdma_cm.* stack.lustre "
+         "stack.peer_memory"},
+        {"environment", collect_environment, "", "stack.env.* stack.env_at.*"},
+        {"limits", collect_limits, "", "limits.process.** limits.systemd.** limits.service.**"},
+        {"login", collect_login, "host limits", "limits.login.** limits.root.**"},
 
         // Devices, from files
         {"devices", collect_devices, "",
@@ -64,6 +82,7 @@ std::span<const Collector> collectors()
         {"adapters", collect_adapters, "devices",
          "adapter.* adapter.*.*_id adapter.*.driver adapter.*.role adapter.*.netdevs adapter.*.bonded"},
         {"gpus", collect_gpus, "", "host.gpu.*"},
+        {"cgroups", collect_cgroups, "devices", "device.*.cgroup.**"},
 
         // Netlink, ethtool and verbs
 

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "collect/accounts.hpp"
+
+namespace ra {
+
+// A line of limits.conf for one of limited_resources, or one that exempts its domain from all limits.
+struct LimitsEntry {
+    std::string domain;   // "*", "alice", "@hpc", "1000:", "@100:200"
+    std::string resource; // empty for an exemption
+    bool soft = false;
+    bool hard = false;
+    std::int64_t amount = 0; // bytes or descriptors, or no_limit
+    std::string place;       // "FILE:LINE"
+};
+
+// Lines that pam_limits would skip are left out.
+std::vector<LimitsEntry> parse_limits_conf(std::string_view text, std::string_view file);
+
+struct ChosenEntries {
+    const LimitsEntry* soft = nullptr;
+    const LimitsEntry* hard = nullptr;
+};
+
+// The entries that pam_limits applies to `account`; for null, to an ordinary user with no entry of their own.
+// On Debian's relatives only root's own entries cover root.
+ChosenEntries choose_entries(const std::vector<LimitsEntry>& entries, std::string_view resource, const Account* account,
+                             bool debian);
+
+} // namespace ra

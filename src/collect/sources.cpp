@@ -1,0 +1,104 @@
+#include "collect/sources.hpp"
+
+#include "base/encoding.hpp"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <map>
+
+namespace ra {
+
+Reason reason_unread(const Host& host, int error)
+{
+    const Reason reason = reason_for(error);
+    return reason == Reason::absent && !host.live() ? Reason::not_in_input : reason;
+}
+
+void record_unread(const Recorder& out, std::string_view pattern, Reason reason)
+{
+    if (reason != Reason::absent) {
+        out.unread(pattern, reason);
+    }
+}
+
+bool sees_container(const Host& host)
+{
+    for (const char* sign : {"/.dockerenv", "/run/.containerenv", "/run/systemd/container", "/.singularity.d",
+                             "/run/secrets/kubernetes.io"}) {
+        if (host.root.exists(sign)) {
+            return true;
+        }
+    }
+    // Runtimes that leave no such file still bind their own /etc/hostname over the image's.
+    const std::string mounts = host.root.read("/proc/self/mountinfo").value_or("");
+    return host.options.source != CollectOptions::Source::host_root && contains(mounts, " /etc/hostname ") &&
+           contains(mounts, " / / ") && contains(mounts, " - overlay ");
+}
+
+bool has_whole_etc(const Host& host)
+{
+    return host.live() || host.root.exists("/etc/passwd");
+}
+
+bool matches_any(std::string_view globs, std::string_view text)
+{
+    const auto all = split_words(globs);
+    return std::any_of(all.begin(), all.end(), [&](std::string_view glob) { return matches_glob(glob, text); });
+}
+
+Result<Strings> drop_in_paths(const Root& root, std::string_view folders, std::string_view suffix)
+{
+    std::map<std::string, std::string> by_name;
+    for (const std::string_view folder : split_words(folders)) {
+        const auto names = root.list(std::string(folder));
+        if (!names && reason_for(names.error()) != Reason::absent) {
+            return Errno{names.error()};
+        }
+        for (const std::string& name : names.value_or({})) {
+            if (name.ends_with(suffix) && !name.starts_with('.')) {
+                by_name.emplace(name, std::string(folder) + "/" + name);
+            }
+        }
+    }
+    Strings paths;
+    for (const auto& [name, path] : by_name) {
+        paths.push_back(path);
+    }
+    return paths;
+}
+
+Result<std::vector<ConfigFile>> read_configs(const Root& root, const Strings& paths)
+{
+    std::vector<ConfigFile> files;
+    for (const std::string& path : paths) {
+        auto text = root.read(path);
+        if (text) {
+            files.push_back({path, normalise_text(std::move(*text))});
+        } else if (reason_for(text.error()) != Reason::absent && text.error() != EISDIR) {
+            return Errno{text.error()};
+        }
+    }
+    return files;
+}
+
+Result<std::vector<ConfigFile>> read_configs(const Root& root, const std::string& main, std::string_view folders)
+{
+    auto paths = drop_in_paths(root, folders, ".conf");
+    if (!paths) {
+        return Errno{paths.error()};
+    }
+    if (!main.empty()) {
+        (*paths).insert(paths->begin(), main);
+    }
+    return read_configs(root, *paths);
+}
+
+bool readable_by_all(const Root& root, const std::string& path)
+{
+    const auto status = root.status(path);
+    return status && (status->mode & S_IROTH) != 0;
+}
+
+} // namespace ra

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "collect/collector.hpp"
+
+namespace ra {
+
+// Why a file that every host has could not be read: a captured tree may simply lack it.
+Reason reason_unread(const Host& host, int error);
+// Records that for `pattern`, unless it is plain absence.
+void record_unread(const Recorder& out, std::string_view pattern, Reason reason);
+
+// Whether the files under the root are a container's, so that /etc, /dev and /proc say little about the host.
+bool sees_container(const Host& host);
+// Whether a file that is missing from /etc is missing from the host. Support archives leave out the account files.
+bool has_whole_etc(const Host& host);
+
+// Whether `text` matches one of the space-separated `globs`.
+bool matches_any(std::string_view globs, std::string_view text);
+
+struct ConfigFile {
+    std::string path;
+    std::string text; // has been through normalise_text()
+};
+
+// The paths of the files that end in `suffix` in the space-separated `folders`, in byte order of their names. Of two
+// with one name, that in the earlier folder hides the other.
+Result<Strings> drop_in_paths(const Root& root, std::string_view folders, std::string_view suffix);
+// Those of `paths` that exist. One that cannot be read could override any other, so it fails them all.
+Result<std::vector<ConfigFile>> read_configs(const Root& root, const Strings& paths);
+// `main`, unless it is empty, and then the *.conf drop-ins.
+Result<std::vector<ConfigFile>> read_configs(const Root& root, const std::string& main, std::string_view folders);
+
+bool readable_by_all(const Root& root, const std::string& path);
+
+} // namespace ra
