@@ -45,6 +45,13 @@ void collect_tree_netdevs(const Host& host, const Recorder& out);
 void collect_netdev_settings(const Host& host, const Recorder& out);
 
 // Netlink, ethtool and verbs
+void collect_resources(const Host& host, const Recorder& out);
+void collect_netdevs(const Host& host, const Recorder& out);
+void collect_routes(const Host& host, const Recorder& out);
+void collect_ethtool(const Host& host, const Recorder& out);
+void collect_qos(const Host& host, const Recorder& out);
+void collect_devlink(const Host& host, const Recorder& out);
+void collect_verbs(const Host& host, const Recorder& out);
 
 std::span<const Collector> collectors()
 {
@@ -85,6 +92,22 @@ std::span<const Collector> collectors()
         {"cgroups", collect_cgroups, "devices", "device.*.cgroup.**"},
 
         // Netlink, ethtool and verbs
+        {"resources", collect_resources, "devices",
+         "stack.netns_mode stack.copy_on_fork device.*.resources.* device.*.adaptive_moderation", true},
+        {"netdevs", collect_netdevs, "devices",
+         "netdev.* netdev.*.kind netdev.*.up netdev.*.carrier netdev.*.mtu netdev.*.mac netdev.*.parent "
+         "netdev.*.master netdev.*.master_kind netdev.*.vlan.* netdev.*.bond.* netdev.*.ipoib.* netdev.*.addresses",
+         true},
+        {"routes", collect_routes, "netdevs", "netdev.*.routes netdev.*.rules netdev.*.static_neighbours", true},
+        {"ethtool", collect_ethtool, "netdevs",
+         "netdev.*.driver netdev.*.driver_version netdev.*.firmware netdev.*.bus_address netdev.*.private_flag.* "
+         "netdev.*.speed_mbps netdev.*.duplex netdev.*.autoneg netdev.*.ring.* netdev.*.pause.* netdev.*.fec.*", true},
+        {"qos", collect_qos, "netdevs", "netdev.*.qos.*", true},
+        {"devlink", collect_devlink, "devices adapters", "device.*.devlink.** adapter.*.devlink.**", true},
+        // Opening a device adds to its resource counts.
+        {"verbs", collect_verbs, "devices resources",
+         "device.*.verbs.* device.*.caps.* device.*.port.*.active_mtu device.*.port.*.max_mtu "
+         "device.*.port.*.max_message_bytes device.*.port.*.gid_table_length device.*.port.*.pkey_table_length", true},
 
     };
     return table;

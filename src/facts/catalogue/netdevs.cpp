@@ -31,7 +31,7 @@ Rows netdevs()
         {"netdev.*.addresses", set, identity, low, "IP addresses with prefix length, as 10.0.1.5/24; tentative ones are left out."},
         {"netdev.*.subnets", set, setting, high, "Peers in different subnets need a router; with no address there is no routable GID.", derived, "netdev.*.up"},
         {"netdev.*.routes", set, identity, low, "Unicast routes through the netdev, as DESTINATION [via GATEWAY] [src ADDRESS] [metric N] [mtu N] table NAME; DESTINATION is a network with its length."},
-        {"netdev.*.rules", set, identity, low, "Policy rules that name the netdev or its addresses, or lead to its tables, as [from NETWORK] [to NETWORK] [iif|oif NAME] [fwmark N] table NAME, or ending in blackhole, unreachable or prohibit."},
+        {"netdev.*.rules", set, identity, low, "Policy rules that name the netdev or its addresses, or lead to its tables, as [not] [from NETWORK] [to NETWORK] [iif|oif NAME] [fwmark N] table NAME, or ending in blackhole, unreachable or prohibit."},
         {"netdev.*.routing", set, setting, high, "The routes without this host's own addresses; they choose the port and next hop of each connection.", derived, "netdev.*.subnets netdev.*.up netdev.*.carrier netdev.*.master_kind"},
         {"netdev.*.policy", set, setting, high, "The policy rules without this host's own addresses; they keep replies on the port that was asked.", derived, "netdev.*.subnets netdev.*.routing netdev.*.up"},
         {"netdev.*.static_neighbours", set, setting, high, "Permanent neighbour entries, as ADDRESS MAC; a stale one sends RDMA traffic to the wrong port.", 0, "netdev.*.up"},
