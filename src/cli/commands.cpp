@@ -4,12 +4,14 @@ namespace ra {
 
 // Each is defined in the file of its name.
 Command snapshot_command();
+Command diff_command();
 Command facts_command();
 
 std::vector<Command> commands()
 {
     return {
         snapshot_command(),
+        diff_command(),
         facts_command(),
     };
 }

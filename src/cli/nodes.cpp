@@ -8,6 +8,8 @@
 #include "derive/derive.hpp"
 #include "facts/snapshot_file.hpp"
 
+#include <algorithm>
+
 namespace ra {
 namespace {
 
@@ -26,6 +28,17 @@ std::string file_of(const std::string& node, const Arguments& arguments)
         }
     }
     return node.ends_with(extension) ? folder + node : named;
+}
+
+bool may_match_catalogue(std::span<const std::string> pattern, const CatalogueNode& node)
+{
+    if (pattern.empty() || (pattern[0] == "**" && may_match_catalogue(pattern.subspan(1), node))) {
+        return true;
+    }
+    return std::any_of(node.children.begin(), node.children.end(), [&](const auto& child) {
+        return (child.first == "*" || matches_glob(pattern[0], child.first)) &&
+               may_match_catalogue(pattern.subspan(pattern[0] == "**" ? 0 : 1), child.second);
+    });
 }
 
 Snapshot read_node(const std::string& path)
@@ -60,6 +73,25 @@ std::vector<Option> host_options()
 Option dir_option()
 {
     return {"--dir", "DIR", "Look for NAME.toml in DIR (default: the current folder)"};
+}
+
+Option ignore_option()
+{
+    return {"--ignore", "GLOB", "Leave out the facts that match, and those below them", "", true};
+}
+
+std::vector<Path> ignored_patterns(const Arguments& arguments)
+{
+    std::vector<Path> patterns;
+    for (const std::string& text : arguments.values("--ignore")) {
+        const Path pattern = patterns.emplace_back(to_path(text));
+        if (!may_match_catalogue(pattern, catalogue_tree())) {
+            const std::string hint = suggest_fact(pattern);
+            tell(fmt::format("warning: --ignore {} matches no fact{}", text,
+                             hint.empty() ? "; use whole names, such as **.mtu, from rdma-audit facts" : hint));
+        }
+    }
+    return patterns;
 }
 
 Snapshot snapshot_host(const Arguments& arguments)

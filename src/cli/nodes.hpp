@@ -12,6 +12,9 @@ namespace ra {
 std::vector<Option> host_options();
 // --dir
 Option dir_option();
+// --ignore, and what it was given. A pattern that can match no fact of the catalogue gets a warning.
+Option ignore_option();
+std::vector<Path> ignored_patterns(const Arguments& arguments);
 
 // A snapshot of this host, or of the tree that the options name, without derived facts.
 Snapshot snapshot_host(const Arguments& arguments);

@@ -1,0 +1,54 @@
+#include "compare/diff.hpp"
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "cli/command.hpp"
+#include "cli/nodes.hpp"
+#include "report/diff_report.hpp"
+
+namespace ra {
+namespace {
+
+Exit run(const Arguments& arguments)
+{
+    const Strings& nodes = arguments.operands;
+    if (nodes[0] == "-" && nodes[1] == "-") {
+        fail("only one of the two nodes can come from standard input");
+    }
+    const std::vector<Path> ignore = ignored_patterns(arguments);
+    const RuleSet rules = load_rules(arguments.values("--rules"));
+    Snapshot a = load_node(nodes[0], arguments);
+    Snapshot b = load_node(nodes[1], arguments);
+    if (a.label == b.label) {
+        a.label = nodes[0];
+        b.label = nodes[1] + (nodes[0] == nodes[1] ? " (again)" : "");
+    }
+
+    const Diff diff = diff_nodes(a, b, rules, ignore);
+    const std::string output = arguments.value("--output");
+    const bool all = arguments.has("--all");
+    write_output(output, arguments.value("--format") == "json" ? diff_json(diff, all)
+                                                               : diff_text(diff, terminal_for(output), all));
+    if (diff.verdict == Diff::Verdict::different) {
+        return Exit::failed;
+    }
+    return diff.verdict == Diff::Verdict::same ? Exit::ok : Exit::incomplete;
+}
+
+} // namespace
+
+Command diff_command()
+{
+    return {"diff",
+            "Show the differences that matter between two nodes",
+            {"NODE", "A snapshot file, a NAME for NAME.toml, - for standard input, or localhost", 2, 2},
+            {{"--all", "", "Also show identities, usage, and what could not be compared"},
+             ignore_option(),
+             {"--rules", "DIR", "Also use the site rules in DIR", "", true},
+             dir_option(),
+             format_option(),
+             output_option()},
+            run,
+            {"rdma-audit diff node3 node1", "rdma-audit diff good.toml localhost --ignore host.bios_version"}};
+}
+
+} // namespace ra

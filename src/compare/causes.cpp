@@ -1,0 +1,142 @@
+// Which difference follows from which: the catalogue's `follows`, within related subjects.
+
+#include "compare/walk.hpp"
+
+#include "derive/links.hpp"
+
+#include <algorithm>
+#include <map>
+
+namespace ra {
+namespace {
+
+bool share_hardware(const Scope& x, const Scope& y)
+{
+    if (x.subject == y.subject) {
+        return true;
+    }
+    return std::any_of(x.owners.begin(), x.owners.end(), [&](const Scope::Owner& mine) {
+        return std::any_of(y.owners.begin(), y.owners.end(), [&](const Scope::Owner& theirs) {
+            return mine.first == theirs.first &&
+                   (mine.second.empty() || theirs.second.empty() || mine.second == theirs.second);
+        });
+    });
+}
+
+// A VLAN takes after its parent. A bond sets its members' settings, and has the state that they give it.
+bool passes_on(const Change& cause, const Change& effect)
+{
+    const Pair* from = cause.scope.netdev;
+    const Pair* to = effect.scope.netdev;
+    if (from == nullptr || to == nullptr || !from->whole() || !to->whole()) {
+        return false;
+    }
+    const bool state = effect.spec->kind == Class::state;
+    return parent_of(*to->a) == from->a->name() ||
+           (state ? from : to)->a->get("master").text() == (state ? to : from)->a->name();
+}
+
+bool related(const Change& cause, const Change& effect)
+{
+    if (cause.spec == effect.spec) {
+        return passes_on(cause, effect);
+    }
+    // module.M.configured.X follows module.M.param.X, and no other parameter.
+    if (effect.spec->pattern.ends_with(".configured.*") && cause.path().back() != effect.path().back()) {
+        return false;
+    }
+    switch (cause.scope.kind) {
+    case Scope::Kind::host:
+        return true;
+    case Scope::Kind::hardware:
+        // A lost device changes what its siblings share a subnet with.
+        return effect.scope.kind == Scope::Kind::hardware &&
+               (share_hardware(cause.scope, effect.scope) || effect.path().back() == "shares_subnet");
+    default:
+        return cause.scope.kind != effect.scope.kind || cause.scope.name == effect.scope.name;
+    }
+}
+
+Strings patterns_for(const Change& effect)
+{
+    const auto words = split_words(effect.spec->follows);
+    Strings patterns(words.begin(), words.end());
+    // Another build of a driver has other parameters.
+    if (contains(effect.spec->pattern, ".param.") && (!effect.a || !effect.b)) {
+        patterns.insert(patterns.end(), {"stack.ofed_loaded", "module.*.version", "host.kernel"});
+    }
+    return patterns;
+}
+
+class Causes {
+public:
+    explicit Causes(std::vector<Change>& changes) : changes_(changes) {}
+
+    void find(std::size_t effect)
+    {
+        for (const std::string& pattern : patterns_for(changes_[effect])) {
+            for (const std::size_t cause : matching(pattern)) {
+                if (related(changes_[cause], changes_[effect]) && link(cause, effect)) {
+                    return;
+                }
+            }
+        }
+    }
+
+    // Loading a module also loads those that it needs.
+    void find_for_module(std::size_t effect, const Strings& users)
+    {
+        for (const std::size_t cause : matching("module.*.loaded")) {
+            if (changes_[cause].a == changes_[effect].a &&
+                std::find(users.begin(), users.end(), changes_[cause].scope.name) != users.end() &&
+                link(cause, effect)) {
+                return;
+            }
+        }
+    }
+
+private:
+    bool link(std::size_t cause, std::size_t effect)
+    {
+        for (std::optional<std::size_t> above = cause; above; above = changes_[*above].cause) {
+            if (*above == effect) {
+                return false;
+            }
+        }
+        changes_[effect].cause = cause;
+        return true;
+    }
+
+    const std::vector<std::size_t>& matching(const std::string& pattern)
+    {
+        const auto [entry, fresh] = matches_.try_emplace(pattern);
+        const Path glob = fresh ? to_path(pattern) : Path{};
+        for (std::size_t i = 0; fresh && i < changes_.size(); ++i) {
+            if (matches_pattern(glob, changes_[i].path()) || (changes_[i].lone_netdev && pattern == "netdev.*.kind")) {
+                entry->second.push_back(i);
+            }
+        }
+        return entry->second;
+    }
+
+    std::vector<Change>& changes_;
+    std::map<std::string, std::vector<std::size_t>> matches_;
+};
+
+} // namespace
+
+void find_causes(std::vector<Change>& changes, const Snapshot& a, const Snapshot& b)
+{
+    Causes causes(changes);
+    for (std::size_t i = 0; i < changes.size(); ++i) {
+        if (!changes[i].cause) {
+            causes.find(i);
+        }
+        if (!changes[i].cause && changes[i].spec->pattern.ends_with(".loaded")) {
+            causes.find_for_module(i,
+                                   (changes[i].a ? a : b).at("module").at(changes[i].scope.name).get("users").texts());
+        }
+    }
+}
+
+} // namespace ra

@@ -1,0 +1,67 @@
+#include "collect/runner.hpp"
+
+#include <doctest/doctest.h>
+
+#include <unistd.h>
+
+#include <csignal>
+
+using namespace ra;
+
+namespace {
+
+void finds_a_device(const Host& /*host*/, const Recorder& out)
+{
+    out.set("device.a.driver", "x");
+}
+
+void hangs_half_way(const Host& host, const Recorder& out)
+{
+    finds_a_device(host, out);
+    for (;;) {
+        ::pause();
+    }
+}
+
+void is_killed(const Host& /*host*/, const Recorder& out)
+{
+    out.set("host.name", "n");
+    std::raise(SIGKILL);
+}
+
+void reads_each_device(const Host& host, const Recorder& out)
+{
+    for (const View& device : host.devices()) {
+        out.at("device").at(device.name()).set("caps.max_qp", 7);
+    }
+}
+
+} // namespace
+
+TEST_CASE("a collector that hangs or crashes costs only what it had not yet given")
+{
+    const std::vector<Collector> table{{"first", hangs_half_way, "", "device.*.firmware"},
+                                       {"second", reads_each_device, "first", "device.*.caps.**"},
+                                       {"third", is_killed, "", "host.**"}};
+    const Snapshot snapshot = take_snapshot(FolderRoot("/"), {.timeout_seconds = 4}, table);
+    const View facts = snapshot.root();
+    CHECK(facts.get("device.a.driver").text() == "x");
+    CHECK(facts.get("device.a.firmware").reason == Reason::timeout);
+    CHECK(facts.get("device.a.caps.max_qp").integer() == 7);
+    CHECK(facts.get("device.unseen.caps.max_qp").reason == Reason::timeout);
+    CHECK(facts.get("host.name").text() == "n");
+    CHECK(facts.get("host.kernel").reason == Reason::error);
+    const Strings problems = snapshot.incomplete();
+    REQUIRE(problems.size() == 2);
+    CHECK(problems[0] == "the first collector timed out");
+    CHECK(problems[1].starts_with("the third collector crashed"));
+}
+
+TEST_CASE("on a tree, what only a live host tells is not in the input")
+{
+    const std::vector<Collector> table{{"first", finds_a_device, "", "device.*.driver"},
+                                       {"second", reads_each_device, "first", "device.*.caps.**", true}};
+    const Snapshot snapshot = take_snapshot(FolderRoot("/"), {.source = CollectOptions::Source::tree}, table);
+    CHECK(snapshot.root().get("device.a.caps.max_qp").reason == Reason::not_in_input);
+    CHECK(snapshot.incomplete().empty());
+}
