@@ -73,15 +73,23 @@ private:
     }
 
     // Columns as wide as the rows that fit side by side need.
-    void measure(const std::vector<Row>& rows)
+    void measure()
     {
+        std::vector<Row> rows;
+        for (const Difference& difference : diff_.differences) {
+            const std::vector<Row> own = rows_of(difference);
+            rows.insert(rows.end(), own.begin(), own.end());
+        }
         for (const Row& line : rows) {
-            const std::size_t label = std::max(label_width_, text_width(line.label) + 2);
-            const std::size_t value = std::max(value_width_, text_width(line.a) + 3);
-            if (label + value + std::max(text_width(line.b), text_width(diff_.nodes.b)) <= terminal_.width &&
-                label <= terminal_.width * 3 / 5) {
-                label_width_ = label;
-                value_width_ = value;
+            if (const std::size_t label = text_width(line.label) + 2; label <= terminal_.width / 2 && !line.a.empty()) {
+                label_width_ = std::max(label_width_, label);
+            }
+        }
+        const std::size_t room = (terminal_.width - label_width_) / 2;
+        value_width_ = std::max(value_width_, text_width(printable(diff_.nodes.a)) + 3);
+        for (const Row& line : rows) {
+            if (const std::size_t value = text_width(line.a) + 3; value <= room && text_width(line.b) <= room) {
+                value_width_ = std::max(value_width_, value);
             }
         }
     }
@@ -137,13 +145,7 @@ private:
         if (diff_.differences.empty()) {
             return;
         }
-        value_width_ = std::max(value_width_, text_width(printable(diff_.nodes.a)) + 3);
-        for (const Difference& difference : diff_.differences) {
-            measure({rows_of(difference).front()});
-        }
-        for (const Difference& difference : diff_.differences) {
-            measure(rows_of(difference));
-        }
+        measure();
         text_ +=
             terminal_.paint(Paint::bold, padded("", label_width_) + padded(printable(diff_.nodes.a), value_width_) +
                                              printable(diff_.nodes.b)) +
