@@ -133,7 +133,7 @@ void query_port(const Library& library, ibv_context* context, const View& port, 
 {
     // The call takes eight bits, so port 257 would answer as port 1.
     const std::int64_t number = parse_integer(port.name()).value_or(-1);
-    ibv_port_attr attributes{};
+    ibv_port_attr attributes{}; // NOLINT(bugprone-invalid-enum-default-initialization): 0 stands for no MTU
     const int error = number < 0 || number > UINT8_MAX
                           ? EOPNOTSUPP
                           : library.query_port(context, static_cast<std::uint8_t>(number), &attributes);

@@ -123,6 +123,9 @@ TEST_CASE("devlink: stored firmware is taken under the name of the running one")
     record_firmware(Attributes(reply), facts.out());
     CHECK(facts["firmware_running"] == "226.0");
     CHECK(facts["firmware_stored"] == "unsupported");
+
+    record_firmware(Attributes(reply + version(DEVLINK_ATTR_INFO_VERSION_STORED, "fw", "255.255.65535")), facts.out());
+    CHECK(facts["firmware_stored"] == "unsupported");
 }
 
 TEST_CASE("devlink: one failed reporter among those of a name is enough")

@@ -4,6 +4,8 @@
 #include <netlink/attr.h>
 #include <sys/socket.h>
 
+#include <cstring>
+
 namespace ra::netlink {
 namespace {
 

@@ -2,7 +2,6 @@
 
 #include "base/address.hpp"
 
-#include <cstring>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -20,7 +19,7 @@ std::optional<T> decode(std::string_view bytes)
         return std::nullopt;
     }
     T value;
-    std::memcpy(&value, bytes.data(), sizeof(T));
+    bytes.copy(reinterpret_cast<char*>(&value), sizeof(T));
     return value;
 }
 

@@ -18,7 +18,8 @@ std::optional<std::string> version_named(const Attributes& info, int group, std:
         const Attributes version(bytes);
         if (std::string value = version.text(DEVLINK_ATTR_INFO_VERSION_VALUE);
             !value.empty() && version.text(DEVLINK_ATTR_INFO_VERSION_NAME) == name) {
-            return value;
+            // mlx5 answers with these when its query of the firmware failed.
+            return is_one_of(value, "0.0.0000 255.255.65535") ? std::nullopt : std::optional(value);
         }
     }
     return std::nullopt;
