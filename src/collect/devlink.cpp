@@ -1,5 +1,6 @@
 #include "collect/netlink/devlink.hpp"
 
+#include "base/files.hpp"
 #include "collect/live.hpp"
 #include "collect/netlink/socket.hpp"
 
@@ -79,6 +80,12 @@ void unread(const Function& function, std::string_view pattern, Reason reason)
     for (const Recorder& place : function.places) {
         place.unread(pattern, reason);
     }
+}
+
+// A function shows in one network namespace only, as a rule the first, and no other has this sysctl.
+Reason why_not_found()
+{
+    return path_exists("/proc/sys/net/core/netdev_max_backlog") ? Reason::unsupported : Reason::denied;
 }
 
 Functions find_functions(const Host& host, const Recorder& out)
@@ -193,7 +200,7 @@ void collect_devlink(const Host& host, const Recorder& out)
         if (const Result<std::string> reply = devlink.ask(DEVLINK_CMD_GET, address)) {
             functions.emplace(address, function);
         } else {
-            unread(function, "**", reply.error() == ENODEV ? Reason::unsupported : reason_for_request(reply.error()));
+            unread(function, "**", reply.error() == ENODEV ? why_not_found() : reason_for_request(reply.error()));
         }
     }
     if (functions.empty()) {

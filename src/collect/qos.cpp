@@ -22,16 +22,24 @@ void record_qos(const Host& host, netlink::Socket& socket, const std::string& ne
     const Result<std::string> ieee = ask(DCB_CMD_IEEE_GET);
     if (!ieee) {
         out.unread("*", reason_for_request(ieee.error()));
-    } else if (!netlink::uses_cee(attributes_of(*ieee))) {
-        const std::string driver = host.root.read_link("/sys/class/net/" + netdev + "/device/driver").value_or("");
-        netlink::record_ieee(attributes_of(*ieee), base_name(driver), out);
-    } else if (const Result<std::string> cee = ask(DCB_CMD_CEE_GET)) {
-        // A driver that cannot be asked has no such switch.
-        const std::string state = ask(DCB_CMD_PFC_GSTATE).value_or("");
-        netlink::record_cee(attributes_of(*cee), attributes_of(state).get<std::uint8_t>(DCB_ATTR_PFC_STATE) != 0, out);
-    } else {
-        out.unread("*", reason_for_request(cee.error()));
+        return;
     }
+    if (netlink::uses_cee(attributes_of(*ieee))) {
+        const Result<std::string> cee = ask(DCB_CMD_CEE_GET);
+        if (!cee) {
+            out.unread("*", reason_for_request(cee.error()));
+            return;
+        }
+        if (netlink::has_cee_settings(attributes_of(*cee))) {
+            // A driver that cannot be asked has no such switch.
+            const std::string state = ask(DCB_CMD_PFC_GSTATE).value_or("");
+            const bool enabled = attributes_of(state).get<std::uint8_t>(DCB_ATTR_PFC_STATE) != 0;
+            netlink::record_cee(attributes_of(*cee), enabled, out);
+            return;
+        }
+    }
+    const std::string driver = host.root.read_link("/sys/class/net/" + netdev + "/device/driver").value_or("");
+    netlink::record_ieee(attributes_of(*ieee), base_name(driver), out);
 }
 
 } // namespace

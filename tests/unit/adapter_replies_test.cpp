@@ -92,6 +92,8 @@ TEST_CASE("dcb: CEE")
     Recorded facts;
     record_cee(Attributes(reply), true, facts.out().at("on"));
     record_cee(Attributes(reply), false, facts.out().at("off"));
+    CHECK(has_cee_settings(Attributes(reply)));
+    CHECK_FALSE(has_cee_settings(Attributes(attribute(DCB_ATTR_CEE, attribute(DCB_ATTR_CEE_APP_TABLE, "")))));
     CHECK(facts["on.pfc"] == "[3]");
     CHECK(facts["off.pfc"] == "[]");
     CHECK(facts["on.app"] == "[port:4791:3]");

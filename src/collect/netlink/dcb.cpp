@@ -141,6 +141,9 @@ std::optional<Strings> cee_apps(const Attributes& cee)
         if (!type || !protocol || !mask) {
             return std::nullopt;
         }
+        if (*type > DCB_APP_IDTYPE_PORTNUM) { // an IEEE entry: the kernel keeps one list for both
+            continue;
+        }
         const int selector =
             *type == DCB_APP_IDTYPE_ETHTYPE ? IEEE_8021QAZ_APP_SEL_ETHERTYPE : IEEE_8021QAZ_APP_SEL_ANY;
         for (const Value& priority : priorities_of(*mask)) {
@@ -157,6 +160,11 @@ bool uses_cee(const Attributes& ieee_reply)
     const unsigned mode = ieee_reply.get<std::uint8_t>(DCB_ATTR_DCBX).value_or(0);
     return (mode & DCB_CAP_DCBX_VER_CEE) != 0 &&
            ((mode & DCB_CAP_DCBX_VER_IEEE) == 0 || !ieee_reply.nested(DCB_ATTR_IEEE).has(DCB_ATTR_IEEE_PFC));
+}
+
+bool has_cee_settings(const Attributes& cee_reply)
+{
+    return cee_reply.nested(DCB_ATTR_CEE).has(DCB_ATTR_CEE_PFC);
 }
 
 void record_ieee(const Attributes& reply, std::string_view driver, const Recorder& out)
