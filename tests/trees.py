@@ -60,3 +60,21 @@ def without(entries, *paths):
     """A copy that lacks these paths and all that is below them."""
     below = tuple(path + "/" for path in paths)
     return {name: entry for name, entry in entries.items() if name not in paths and not name.startswith(below)}
+
+
+def real_path(entries, path):
+    """The path without links before its last part: where sys/class/infiniband/mlx5_0/fw_ver really is."""
+    done = ""
+    *folders, last = path.split("/")
+    for part in folders:
+        done = os.path.join(done, part)
+        if isinstance(link := entries.get(done), Link):
+            target = os.path.normpath(os.path.join("/", os.path.dirname(done), link.target))
+            done = real_path(entries, target.lstrip("/") + "/").rstrip("/")
+    return os.path.join(done, last)
+
+
+def altered(entries, changes):
+    """A copy with {"path": content, or None to remove it}; the paths may lead through links."""
+    changes = {real_path(entries, path): entry for path, entry in changes.items()}
+    return without(entries, *changes) | {path: entry for path, entry in changes.items() if entry is not None}

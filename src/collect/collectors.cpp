@@ -109,6 +109,10 @@ std::span<const Collector> collectors()
          "device.*.verbs.* device.*.caps.* device.*.port.*.active_mtu device.*.port.*.max_mtu "
          "device.*.port.*.max_message_bytes device.*.port.*.gid_table_length device.*.port.*.pkey_table_length", true},
 
+        // Netdevs, from files. On a tree the first stands in for netlink, as far as the files go.
+        {"netdev-files", collect_tree_netdevs, "devices", "netdev.*"},
+        {"netdev-settings", collect_netdev_settings, "netdevs netdev-files",
+         "netdev.*.ipv4.* netdev.*.ipv6_disabled netdev.*.ecn.*"},
     };
     return table;
 }
