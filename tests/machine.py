@@ -138,11 +138,9 @@ class Machine:
         """Returns the bridge's folder. A root port has a slot unless `label` is false."""
         bus = self.new_bus()
         vendor, device = (0x1022, 0x14AB) if kind == ROOT_PORT else (0x1000, 0xC030)
-        acs = None if kind == UPSTREAM_PORT else 0
+        acs, address = (None, f"{bus:02x}:00.0") if kind == UPSTREAM_PORT else (0, f"{bus:02x}:01.0")
         parent = parent or f"sys/devices/pci0000:{bus:02x}"
-        folder = self.add_function(
-            parent, vendor, device, 0x060400, "pcieport", f"{bus:02x}:01.0", kind, acs=acs, **link
-        )
+        folder = self.add_function(parent, vendor, device, 0x060400, "pcieport", address, kind, acs=acs, **link)
         if label and kind == ROOT_PORT:
             self.put(f"sys/bus/pci/slots/{self.next('slot') + 1 + 10 * self.slot}", address=f"0000:{bus + 1:02x}:00")
         return folder

@@ -1,5 +1,6 @@
 // The inventory. Other collectors wait for it, so it reads nothing that costs a firmware command or the rtnl lock.
 
+#include "collect/accounts.hpp"
 #include "collect/device_nodes.hpp"
 #include "collect/pci_function.hpp"
 #include "collect/port_netdev.hpp"
@@ -23,18 +24,6 @@ std::optional<Value> parse_guid(std::string_view text)
 std::optional<Value> parse_link_layer(std::string_view text)
 {
     return is_one_of(text, "InfiniBand Ethernet Unknown") ? std::optional<Value>(lower(text)) : std::nullopt;
-}
-
-std::string group_name(const Root& root, gid_t group)
-{
-    std::string number = std::to_string(group);
-    const std::string groups = root.read("/etc/group").value_or("");
-    for (const std::string_view line : split_lines(groups)) {
-        if (const auto fields = split(line, ':'); fields.size() > 2 && fields[2] == number) {
-            return std::string(fields[0]);
-        }
-    }
-    return number;
 }
 
 class Device {
@@ -141,7 +130,7 @@ private:
         entry->expected().integer("uverbs.abi", "abi_version");
         if (const auto node = node_status(*entry, "uverbs.mode uverbs.group")) {
             files_.out.set("uverbs.mode", format_mode(*node));
-            files_.out.set("uverbs.group", group_name(root_, node->group));
+            files_.out.set("uverbs.group", group_name_in(root_, node->group));
         }
     }
 
