@@ -5,6 +5,7 @@ namespace ra {
 // Each is defined in the file of its name.
 Command snapshot_command();
 Command diff_command();
+Command rules_command();
 Command facts_command();
 
 std::vector<Command> commands()
@@ -12,6 +13,7 @@ std::vector<Command> commands()
     return {
         snapshot_command(),
         diff_command(),
+        rules_command(),
         facts_command(),
     };
 }

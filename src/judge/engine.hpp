@@ -25,8 +25,8 @@ RuleSet load_rules(const Strings& site_folders);
 // The snapshots have their derived facts. `declarations` holds declare.*, and may be empty: what it lacks is absent.
 Judgement judge_host(const RuleSet& rules, const Snapshot& node, const Snapshot& declarations);
 
-// The pair rules, on the two hosts and on each two of their ports that share a subnet or partition. A port that
-// shares none with the other host is judged with its partner, if `partners` (ports of a, ports of b) gives one.
+// The pair rules, on the two hosts and on those of their ports that are meant to talk, as talking_ports() finds them
+// with the help of `partners` (a port of a, a port of b).
 Judgement judge_pair(const RuleSet& rules, const Snapshot& a, const Snapshot& b, const Snapshot& declarations,
                      const std::vector<std::pair<View, View>>& partners = {});
 

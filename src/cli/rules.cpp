@@ -1,0 +1,66 @@
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "cli/command.hpp"
+#include "judge/rule.hpp"
+#include "report/rules_report.hpp"
+
+namespace ra {
+namespace {
+
+Exit test_folder(const Arguments& arguments)
+{
+    if (!arguments.operands.empty()) {
+        fail("--test runs every example in a folder; leave out {}", arguments.operands[0]);
+    }
+    Strings folders = arguments.values("--rules");
+    folders.push_back(arguments.value("--test"));
+    const ExampleResults results = run_examples(folders);
+    const std::string output = arguments.value("--output");
+    write_output(output, arguments.value("--format") == "json" ? examples_json(results)
+                                                               : examples_text(results, terminal_for(output)));
+    return results.failures.empty() ? Exit::ok : Exit::failed;
+}
+
+Exit run(const Arguments& arguments)
+{
+    if (arguments.has("--test")) {
+        return test_folder(arguments);
+    }
+    const RuleSet set = load_rules(arguments.values("--rules"));
+    const std::string wanted = arguments.operands.empty() ? "*" : arguments.operands[0];
+    std::vector<const Rule*> rules;
+    for (const Rule& rule : set.book->rules) {
+        if (matches_glob(wanted, rule.id)) {
+            rules.push_back(&rule);
+        }
+    }
+    if (rules.empty()) {
+        fail("there is no rule {}{}", wanted, suggestion(wanted, set.ids));
+    }
+    const std::string output = arguments.value("--output");
+    if (arguments.value("--format") == "json") {
+        write_output(output, rules_json(rules, set.ids, set.site_files));
+    } else if (contains(wanted, "*")) {
+        write_output(output, rule_list_text(rules, set.site_files, terminal_for(output)));
+    } else {
+        write_output(output, rule_text(*rules[0], set.ids, terminal_for(output)));
+    }
+    return Exit::ok;
+}
+
+} // namespace
+
+Command rules_command()
+{
+    return {"rules",
+            "List the known-bad rules, explain one, or test a site's own",
+            {"ID", "Explain this rule; with *, list those that match", 0, 1},
+            {{"--rules", "DIR", "Also read the rule files in this folder", "", true},
+             {"--test", "DIR", "Run the examples of the rules in this folder"},
+             format_option(),
+             output_option()},
+            run,
+            {"rdma-audit rules memlock-low", "rdma-audit rules --test /etc/rdma-audit/checks.d"}};
+}
+
+} // namespace ra

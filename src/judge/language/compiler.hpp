@@ -1,0 +1,80 @@
+#pragma once
+
+#include "judge/language/lookup.hpp"
+#include "judge/language/tree.hpp"
+
+#include <set>
+
+namespace ra::lang {
+
+// What the expressions of one rule share.
+struct Program {
+    std::vector<Node> lets;
+    std::size_t variables = 0;
+    std::set<std::string_view> facts; // the catalogue's patterns
+};
+
+// Turns the texts of one rule into trees, checking each name and type against the catalogue. A mistake is rejected at
+// the item that holds it.
+class Compiler {
+public:
+    // `subject` is the catalogue's entry for what the rule is about; in a pair rule, for each of a and b.
+    Compiler(Program& program, const CatalogueNode& subject, bool pair, std::vector<const Item*> lets,
+             const Lookups& lookups, Arena& arena);
+
+    Node condition(const Item& source);
+    Node text_template(const Item& source);
+
+private:
+    // What follows a name. It tells the table `netdev` from a port's fact of that name, and so on.
+    enum class Use { value, member, table };
+
+    [[noreturn]] void reject(std::string_view problem) const;
+
+    // compiler.cpp: types
+    Node check(Node node, Use use = Use::value);
+    Node check_condition(Node node);
+    Node check_list(Node node);
+    Node check_literal_list(Node node);
+    Node check_branches(Node node);
+    Node check_comparison(Node node);
+    Node check_arithmetic(Node node);
+    Node check_call(Node node);
+    Node check_function(Node node);
+    Node check_loop(Node node);
+    Node check_show(Node node);
+    Meaning comparable(const Shape& shape, Node& other, bool ordered);
+
+    // names.cpp: names
+    void compile_let(std::size_t index);
+    Node check_name(const Node& node, Use use);
+    Node check_member(Node node, Use use);
+    Node check_index(Node node);
+    Node member_of(Node base, std::string_view name, Use use, bool quoted);
+    std::optional<Node> built_in_member(Node& base, std::string_view name, Use use);
+    Node step(Node base, std::string_view name, const CatalogueNode& entry);
+    Node as_list(Node node, Op op = Op::children);
+    const Lookup* named_lookup(const Node& node) const;
+    Shape shape_of(const CatalogueNode& entry);
+    Shape shape_of_children(const CatalogueNode& entry);
+
+    Program& program_;
+    const CatalogueNode& subject_;
+    bool pair_;
+    std::vector<const Item*> lets_;
+    const Lookups& lookups_;
+    Arena& arena_;
+
+    enum class Progress { waiting, started, done };
+    std::vector<Progress> progress_;
+    struct Variable {
+        std::string_view name;
+        std::size_t slot;
+        Shape shape;
+    };
+    std::vector<Variable> variables_;
+    const Item* source_ = nullptr;
+    bool in_template_ = false;
+};
+
+} // namespace ra::lang

@@ -1,0 +1,108 @@
+#pragma once
+
+#include "facts/snapshot.hpp"
+
+#include <cstdint>
+#include <memory>
+#include <memory_resource>
+#include <span>
+#include <string_view>
+
+namespace ra::lang {
+
+// Holds what an evaluation makes, all of which is trivially destructible, and frees it at once.
+class Arena {
+public:
+    template <typename T>
+    std::span<const T> keep_all(std::span<const T> items)
+    {
+        auto* copy = static_cast<T*>(memory_.allocate(items.size_bytes() + 1, alignof(T)));
+        std::uninitialized_copy(items.begin(), items.end(), copy);
+        return {copy, items.size()};
+    }
+    template <typename T>
+    const T* keep(const T& item)
+    {
+        return keep_all(std::span(&item, 1)).data();
+    }
+    std::string_view keep_text(std::string_view text) { return {keep_all<char>(text).data(), text.size()}; }
+
+private:
+    std::pmr::monotonic_buffer_resource memory_;
+};
+
+// The segments of a name that go beyond what a snapshot has, last first.
+struct Missing {
+    std::string_view name;
+    const Missing* before;
+};
+
+// Which snapshot a place is in. A rule about one host has only `a`.
+enum class Side : std::uint8_t { a, b, declarations };
+
+// Like a View, but free to copy.
+struct Place {
+    const FactNode* node = nullptr; // the nearest that exists
+    const Missing* missing = nullptr;
+    Side side = Side::a;
+
+    std::string_view name() const { return missing != nullptr ? missing->name : node->name; }
+    Path path() const;
+};
+
+// Why a result is unknown: one fact, or the two doubts that were merged.
+struct Doubt {
+    Place place = {};
+    Reason reason = Reason::absent;
+    const Doubt* left = nullptr;
+    const Doubt* right = nullptr;
+};
+
+const Doubt* merge(Arena& arena, const Doubt* left, const Doubt* right);
+
+// What an expression gives. It points into snapshots, rules and an arena.
+struct Datum {
+    enum class Kind : std::uint8_t { absent, unknown, boolean, integer, real, text, list, place };
+
+    Kind kind = Kind::absent;
+    bool from_host = false;   // text that must be quoted in a command
+    std::int64_t integer = 0; // for an unknown count, the least that it can be
+    double real = 0;          // "unlimited" is infinity
+    std::string_view text = {};
+    std::span<const Datum> items = {};
+    Place place = {};
+    const Doubt* doubt = nullptr; // for a list: it may have more items than these
+
+    bool absent() const { return kind == Kind::absent; }
+    bool unknown() const { return kind == Kind::unknown; }
+    bool is_number() const { return kind == Kind::integer || kind == Kind::real; }
+    double number() const { return kind == Kind::real ? real : static_cast<double>(integer); }
+};
+
+Datum make_boolean(bool flag);
+Datum make_integer(std::int64_t number);
+Datum make_real(double number); // an integer where it is whole; absent for NaN
+Datum make_unlimited();
+Datum make_text(std::string_view text, bool from_host = false);
+Datum make_list(Arena& arena, std::span<const Datum> items, const Doubt* more = nullptr);
+Datum make_place(Place place);
+Datum make_unknown(const Doubt* doubt);
+// Text points into `value`.
+Datum make_datum(Arena& arena, const Value& value, bool from_host);
+
+// Y as 1 and "0x10" as 16; absent for what is no number.
+Datum as_number(const Datum& datum);
+// Absent, unknown and 0 are not true.
+bool is_true(const Datum& datum);
+std::string as_text(const Datum& datum);
+
+// How two values are compared, which their types decide when a rule is loaded.
+enum class Meaning : std::uint8_t { plain, version, parameter, set };
+
+// Both have a value.
+bool same(const Datum& a, const Datum& b, Meaning meaning);
+std::optional<int> order(const Datum& a, const Datum& b, Meaning meaning);
+// Up to and including every release that starts with `last`: 5.15.25-generic is not past 5.15.25, nor 5.15.9 past 5.15.
+bool version_up_to(std::string_view version, std::string_view last);
+
+} // namespace ra::lang

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "judge/language/tree.hpp"
+
+namespace ra::lang {
+
+struct Function {
+    std::string_view name;
+    // A letter for each argument: n number, t text, l list, L list that may be incomplete, a anything.
+    std::string_view takes;
+    // b, n, t, v (version), T (list of text), or 1 (the first argument's type) or i (that of its items).
+    char gives;
+    // No argument is unknown or absent, and each has been converted to what its letter says.
+    Datum (*run)(std::span<const Datum> arguments, Meaning meaning, Arena& arena);
+};
+
+std::span<const Function> functions();
+
+// Unknown if an argument is. An absent list is empty; with any other absent argument a test is false, and any other
+// result is absent.
+Datum call(const Function& function, std::span<Datum> arguments, Meaning meaning, Arena& arena);
+
+// A binary operator other than &&, || and ??.
+Datum operate(Op op, const Datum& left, const Datum& right, Meaning meaning, Arena& arena);
+
+// Why a list's content is not wholly known, or the value unknown; null if it is known.
+const Doubt* doubt_about(const Datum& datum, Arena& arena);
+
+} // namespace ra::lang

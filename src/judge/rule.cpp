@@ -1,0 +1,183 @@
+#include "judge/rule.hpp"
+
+#include "base/error.hpp"
+
+#include <algorithm>
+
+namespace ra {
+namespace {
+
+constexpr std::array<std::string_view, 8> each_names{"host",   "device", "adapter", "port",
+                                                     "netdev", "module", "service", "pair"};
+
+Each read_each(const Item& item)
+{
+    const auto* found = std::find(each_names.begin(), each_names.end(), item.text());
+    if (found == each_names.end()) {
+        const Strings names(each_names.begin(), each_names.end());
+        item.reject(fmt::format("each must be one of {}{}", join(names, ", "), suggestion(item.text(), names)));
+    }
+    return static_cast<Each>(found - each_names.begin());
+}
+
+const CatalogueNode& subject_entry(const Rule& rule)
+{
+    if (rule.each == Each::host || rule.between_hosts) {
+        return catalogue_tree();
+    }
+    if (rule.each == Each::port || rule.each == Each::pair) {
+        return *find_in_catalogue({"device", "*", "port", "*"});
+    }
+    return *find_in_catalogue(rule.each == Each::service ? Path{"limits", "service", "*"}
+                                                         : Path{std::string(name_of(rule.each)), "*"});
+}
+
+std::vector<Path> read_concerns(const Item& item)
+{
+    std::vector<Path> patterns;
+    for (const std::string& text : item.texts()) {
+        const auto pattern = parse_path(text);
+        const auto matches = [&](const FactSpec& spec) { return matches_pattern(*pattern, to_path(spec.pattern)); };
+        if (!pattern ||
+            (find_spec(*pattern) == nullptr && std::none_of(catalogue().begin(), catalogue().end(), matches))) {
+            item.reject(fmt::format("concerns: no fact matches {}{}", text, pattern ? suggest_fact(*pattern) : ""));
+        }
+        patterns.push_back(*pattern);
+    }
+    return patterns;
+}
+
+void read_settings(Rule& rule, const RuleDefinition& definition)
+{
+    rule.each = read_each(*definition.find("each"));
+    for (const auto& [key, item] : definition.keys) {
+        if (rule.each != Each::pair && (key == "between" || key == "either_way")) {
+            item->reject(key + " is only for a rule with each = \"pair\"");
+        }
+        if (key == "between") {
+            if (!is_one_of(item->text(), "ports hosts")) {
+                item->reject(R"(between must be "ports" or "hosts")");
+            }
+            rule.between_hosts = item->text() == "hosts";
+        } else if (key == "enabled") {
+            rule.enabled = item->boolean();
+        } else if (key == "either_way") {
+            rule.either_way = item->boolean();
+        } else if (key == "on_partial_input") {
+            rule.on_partial_input = item->boolean();
+        } else if (key == "summary") {
+            rule.summary = trim(item->text());
+        } else if (key == "symptom") {
+            rule.symptom = trim(item->text());
+        } else if (key == "sources") {
+            rule.sources = item->texts();
+        } else if (key == "concerns") {
+            rule.concerns = read_concerns(*item);
+        }
+    }
+}
+
+void compile_texts(Rule& rule, const RuleDefinition& definition, Rulebook& book)
+{
+    // An empty text is how a site takes a key away.
+    const auto given = [&](std::string_view key) -> const Item* {
+        const Item* item = definition.find(key);
+        if (item == nullptr || trim(item->text()).empty()) {
+            return nullptr;
+        }
+        rule.texts.push_back({item->key, std::string(trim(item->text()))});
+        return item;
+    };
+    const Item* applies = given("applies");
+    std::vector<const Item*> lets;
+    for (const auto& [name, let] : definition.lets) {
+        lets.push_back(let);
+        rule.texts.push_back({"let." + name, std::string(trim(let->text()))});
+    }
+    lang::Compiler compiler(rule.program, subject_entry(rule), rule.each == Each::pair, lets, book.lookups, book.arena);
+    if (applies != nullptr) {
+        rule.applies = compiler.condition(*applies);
+    }
+    for (const Severity severity : {Severity::error, Severity::warning, Severity::advice}) {
+        if (const Item* condition = given(name_of(severity))) {
+            rule.conditions.emplace_back(severity, compiler.condition(*condition));
+        }
+    }
+    if (rule.conditions.empty()) {
+        definition.last->reject(fmt::format("the rule {} needs error, warning or advice", rule.id));
+    }
+    const Item* message = given("message");
+    if (message == nullptr) {
+        definition.last->reject(fmt::format("the rule {} needs a message", rule.id));
+    }
+    rule.message = compiler.text_template(*message);
+    const Item* fix = given("fix");
+    rule.fix = fix != nullptr ? compiler.text_template(*fix) : lang::Node{.op = lang::Op::sequence};
+}
+
+bool leads_to(const std::vector<Rule>& rules, std::size_t from, std::size_t goal, std::vector<bool>& seen)
+{
+    if (from == goal || seen[from]) {
+        return from == goal;
+    }
+    seen[from] = true;
+    return std::any_of(rules[from].unless.begin(), rules[from].unless.end(),
+                       [&](std::size_t next) { return leads_to(rules, next, goal, seen); });
+}
+
+void link_unless(std::vector<Rule>& rules, std::size_t index, const Item& unless, const Strings& ids)
+{
+    for (const std::string& id : unless.texts()) {
+        const auto other = static_cast<std::size_t>(std::find(ids.begin(), ids.end(), id) - ids.begin());
+        if (other == ids.size()) {
+            unless.reject(fmt::format("unless: there is no rule {}{}", id, suggestion(id, ids)));
+        }
+        if ((rules[other].each == Each::pair) != (rules[index].each == Each::pair)) {
+            unless.reject("unless: pair rules and rules about one host are judged apart, so " + id +
+                          " cannot be named");
+        }
+        if (std::vector<bool> seen(rules.size()); leads_to(rules, other, index, seen)) {
+            unless.reject(fmt::format("unless: {} and {} would give way to each other", ids[index], id));
+        }
+        rules[index].unless.push_back(other);
+    }
+}
+
+} // namespace
+
+std::string_view name_of(Each each)
+{
+    return each_names.at(static_cast<std::size_t>(each));
+}
+
+RuleSet compile_rules(const RuleFiles& files)
+{
+    const auto book = std::make_shared<Rulebook>();
+    RuleSet set{book, {}, files.site_files};
+    for (const auto& [name, definitions] : files.tables) {
+        lang::build_lookup(book->lookups[name], definitions, book->arena);
+    }
+    book->rules.reserve(files.rules.size());
+    for (const auto& [id, definition] : files.rules) {
+        Rule& rule = book->rules.emplace_back();
+        rule.id = id;
+        rule.position = definition.last->position();
+        rule.site = definition.layer > 0;
+        read_settings(rule, definition);
+        compile_texts(rule, definition, *book);
+        set.ids.push_back(id);
+    }
+    for (std::size_t i = 0; i < set.ids.size(); ++i) {
+        if (const Item* unless = files.rules.at(set.ids[i]).find("unless")) {
+            link_unless(book->rules, i, *unless, set.ids);
+        }
+    }
+    return set;
+}
+
+RuleSet load_rules(const Strings& site_folders)
+{
+    return compile_rules(read_rule_files(site_folders, Examples::skip));
+}
+
+} // namespace ra

@@ -1,0 +1,76 @@
+#pragma once
+
+#include "judge/engine.hpp"
+#include "judge/language/compiler.hpp"
+
+#include <array>
+#include <map>
+
+namespace ra {
+
+enum class Each { host, device, adapter, port, netdev, module, service, pair };
+
+std::string_view name_of(Each each);
+
+struct Rule {
+    struct Source {
+        std::string key; // "applies", "let.registerable", "error", "message", ...
+        std::string text;
+    };
+
+    std::string id;
+    std::string summary;
+    std::string position; // of its last definition
+    bool site = false;    // a site's file made or changed it
+    bool enabled = true;
+    Each each = Each::host;
+    bool between_hosts = false; // for a pair rule: about the two hosts, not two ports
+    bool either_way = false;
+    bool on_partial_input = true;
+    std::vector<std::size_t> unless; // indexes of the rules that it gives way to
+    std::vector<Path> concerns;
+    std::string symptom;
+    Strings sources;
+    std::vector<Source> texts;
+
+    lang::Program program;
+    std::optional<lang::Node> applies;
+    std::vector<std::pair<Severity, lang::Node>> conditions; // the most severe first
+    lang::Node message;
+    lang::Node fix;
+};
+
+struct Rulebook {
+    lang::Arena arena;
+    lang::Lookups lookups;
+    std::vector<Rule> rules; // in the order of their ids
+};
+
+// A rule as its files give it, with a site's changes applied.
+struct RuleDefinition {
+    const Item* last = nullptr; // the [[rule]] that was read last
+    std::size_t layer = 0;      // where that was: 0 for the binary, then one for each folder
+    std::map<std::string, const Item*, std::less<>> keys;
+    std::map<std::string, const Item*, std::less<>> lets;
+
+    const Item* find(std::string_view key) const;
+};
+
+// Rule files, read and merged but not yet compiled.
+struct RuleFiles {
+    std::vector<Document> documents;
+    Strings site_files;
+    std::size_t last_layer = 0;
+    std::map<std::string, RuleDefinition, std::less<>> rules;
+    std::map<std::string, std::vector<const Item*>, std::less<>> tables;
+};
+
+enum class Examples { skip, keep };
+RuleFiles read_rule_files(const Strings& site_folders, Examples examples);
+RuleSet compile_rules(const RuleFiles& files);
+
+// Judges one rule, as far as the rules that it gives way to allow. `b` is given for a pair rule.
+Judgement judge_one_rule(const RuleSet& rules, const Rule& rule, const Snapshot& a, const Snapshot* b,
+                         const Snapshot& declarations);
+
+} // namespace ra
