@@ -15,7 +15,7 @@ Exit run(const Arguments& arguments)
         fail("only one of the two nodes can come from standard input");
     }
     const std::vector<Path> ignore = ignored_patterns(arguments);
-    const RuleSet rules;
+    const RuleSet rules = load_rules(arguments.values("--rules"));
     Snapshot a = load_node(nodes[0], arguments);
     Snapshot b = load_node(nodes[1], arguments);
     if (a.label == b.label) {

@@ -145,6 +145,18 @@ void rank(std::vector<Difference>& differences, const std::vector<Finding>& find
     }
 }
 
+void add_findings(Diff& diff, const Snapshot& a, const Snapshot& b, const RuleSet& rules, const Pairing& pairing)
+{
+    const Snapshot undeclared;
+    diff.findings = judge_pair(rules, a, b, undeclared, partner_ports(pairing.devices)).findings;
+    diff.pair_findings = diff.findings.size();
+    for (const Snapshot* node : {&a, &b}) {
+        for (Finding& finding : judge_host(rules, *node, undeclared).findings) {
+            diff.findings.push_back(std::move(finding));
+        }
+    }
+}
+
 // A pair finding about an ignored fact is that difference again.
 void drop_ignored_findings(Diff& diff, const std::vector<Path>& ignore)
 {
@@ -197,7 +209,7 @@ Difference to_difference(const Change& change)
         .impact = change.spec->impact};
 }
 
-Diff diff_nodes(const Snapshot& a, const Snapshot& b, const RuleSet& /*rules*/, const std::vector<Path>& ignore)
+Diff diff_nodes(const Snapshot& a, const Snapshot& b, const RuleSet& rules, const std::vector<Path>& ignore)
 {
     Pairing pairing{pair_devices(a, b), pair_adapters(a, b), {}};
     pairing.netdevs = pair_netdevs(a, b, pairing.devices);
@@ -210,6 +222,7 @@ Diff diff_nodes(const Snapshot& a, const Snapshot& b, const RuleSet& /*rules*/, 
     }
     fold(diff, walk.changes, ignore);
     add_notes(diff, walk.others, pairing, ignore);
+    add_findings(diff, a, b, rules, pairing);
     drop_ignored_findings(diff, ignore);
     attach_findings(diff);
     rank(diff.differences, diff.findings);

@@ -241,3 +241,11 @@ def test_ignoring_a_cause_keeps_a_lost_capability(diff):
 
 def test_a_misspelt_ignore_gets_a_warning(diff):
     assert "did you mean host.kernel?" in diff(roce_node(1), roce_node(2), "--ignore", "host.kernal").err
+
+
+def test_a_finding_on_one_side_is_tied_to_its_difference(diff):
+    bad = roce_node(2) | {"limits.login.memlock.soft": 65536, 'netdev."ens0f0".qos.prio_tc': [0]}
+    result = diff(roce_node(1), bad).json
+    assert result["differences"][0]["fact"] == "limits.login.memlock.soft"
+    assert "memlock-low" in result["differences"][0]["rules"]
+    assert ("memlock-low", "b") in [(f["rule"], f["node"]) for f in result["findings"]]
