@@ -105,7 +105,7 @@ void collect_cgroups(const Host& host, const Recorder& out)
         return;
     }
     // With the controller off nobody is limited, whichever processes we can see.
-    const auto controllers = host.root.read(top + "/cgroup.subtree_control");
+    const auto controllers = host.root.read_value(top + "/cgroup.subtree_control");
     const bool off = controllers && !is_one_of("rdma", *controllers) && !host.root.exists(top + "/rdma.max");
     if (host.devices().empty() || (off && !sees_container(host))) {
         return;
