@@ -56,7 +56,8 @@ Rows netdevs()
         {"netdev.*.qos.prio_buffer", list, setting, medium, "The receive buffer of each priority.", 0, "netdev.*.qos.pfc"},
         {"netdev.*.qos.buffer_bytes", list, setting, low, "The size of each receive buffer.", 0, "netdev.*.qos.pfc netdev.*.qos.pfc_delay netdev.*.qos.prio_buffer netdev.*.mtu netdev.*.speed_mbps netdev.*.carrier"},
         {"netdev.*.ecn.{np,rp}", set, setting, high, "The priorities on which the adapter sends (np) and obeys (rp) congestion notices.", 0, "stack.ofed_loaded"},
-        {"netdev.*.pause.{rx,tx}", boolean, setting, high, "Global pause stops the whole link, and on many adapters excludes PFC.", 0, "netdev.*.qos.pfc"},
+        {"netdev.*.pause.rx", boolean, setting, high, "Global pause stops the whole link, and on many adapters excludes PFC.", 0, "netdev.*.qos.pfc"},
+        {"netdev.*.pause.tx", boolean, setting, high, "Global pause stops the whole link, and on many adapters excludes PFC.", 0, "netdev.*.qos.pfc netdev.*.pause.rx"},
         {"netdev.*.pause.autoneg", boolean, setting, low, "Whether pause is negotiated with the switch.", 0, "netdev.*.pause.rx netdev.*.pause.tx"},
 
         {"netdev.*.speed_mbps", integer, state, high, "A link that came up slower than its twin points at the cable, module or switch port.", 0, "netdev.*.up netdev.*.carrier device.*.port.*.state netdev.*.speed_mbps"},
