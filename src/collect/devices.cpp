@@ -12,6 +12,7 @@ namespace {
 
 // An e-switch has a port for every VF and subfunction that it could ever serve.
 constexpr int most_representors = 16;
+constexpr std::size_t most_physical_ports = 4;
 // No hardware table is longer than the first; a host can have hundreds of VFs, each with few addresses.
 constexpr int longest_gid_hole = 256;
 constexpr int longest_gid_hole_of_vf = 16;
@@ -64,9 +65,10 @@ private:
                     root_.read_value(files_.path("node_desc")).value_or("").starts_with("Software iWARP"))) {
             driver_ = "siw";
         }
+        function_ = driver_.empty() ? function_of_device(root_, name_) : std::nullopt;
         if (!driver_.empty()) {
             role_ = "software";
-        } else if ((function_ = function_of_device(root_, name_))) {
+        } else if (function_) {
             identify_hardware(*function_);
         } else if (const auto link = root_.read_link(files_.path("device/driver"))) {
             driver_ = base_name(*link); // part of a system on a chip
@@ -136,11 +138,13 @@ private:
 
     bool has_gid_slots(const std::string& port) const { return files_.has("ports/" + port + "/gids/0"); }
 
+    bool has_whole_port(const std::string& port) const { return files_.has("ports/" + port + "/cap_mask"); }
+
     // In switchdev mode, mlx5 has the uplink as port 1, and then a port without a GID table for each vport.
     bool is_eswitch(const Strings& ports) const
     {
         return ports.size() > 1 && (driver_ == "mlx5_core" || name_.starts_with("mlx5")) &&
-               !has_gid_slots(ports.back()) &&
+               !has_gid_slots(ports.back()) && (ports.size() > most_physical_ports || has_whole_port(ports.back())) &&
                root_.read_value(files_.path("ports/" + ports.back() + "/link_layer")).value_or("") == "Ethernet";
     }
 

@@ -22,7 +22,7 @@ constexpr int extended_size = 0x1000;
 
 // libpci's own handlers print and exit.
 // NOLINTBEGIN(cert-dcl50-cpp, readability-non-const-parameter): libpci gives the signatures
-[[noreturn]] void throw_error(char* message, ...)
+__attribute__((noreturn)) void throw_error(char* message, ...)
 {
     throw std::runtime_error(message);
 }

@@ -18,6 +18,13 @@ bool is_pci_address(std::string_view name)
            is_digit(parts[2][3]);
 }
 
+// For an entry of a class, where a copy of sysfs may have a plain folder in place of the kernel's link.
+std::optional<PciFunction> function_of_entry(const Root& root, const std::string& folder)
+{
+    const auto function = function_of(root, folder);
+    return function ? function : function_of(root, folder + "/device");
+}
+
 } // namespace
 
 std::vector<PciFunction> functions_along(std::string_view path)
@@ -39,9 +46,7 @@ std::optional<PciFunction> function_of(const Root& root, const std::string& path
 
 std::optional<PciFunction> function_of_device(const Root& root, const std::string& device)
 {
-    // A copy of sysfs may have a plain folder where the kernel has a link.
-    const auto function = function_of(root, device_folder(device));
-    return function ? function : function_of(root, device_folder(device) + "/device");
+    return function_of_entry(root, device_folder(device));
 }
 
 std::optional<PciFunction> function_under(const Root& root, const std::string& netdev)
@@ -51,8 +56,7 @@ std::optional<PciFunction> function_under(const Root& root, const std::string& n
     Strings seen{netdev};
     for (std::size_t next = 0; next < seen.size(); ++next) {
         const std::string folder = netdev_folder(seen[next]);
-        auto function = function_of(root, folder);
-        if ((function = function ? function : function_of(root, folder + "/device"))) {
+        if (const auto function = function_of_entry(root, folder)) {
             lowest = lowest && lowest->address < function->address ? lowest : function;
             continue;
         }
@@ -96,7 +100,7 @@ std::set<std::string> excluded_functions(const Host& host)
 
 Result<std::string> bound_driver(const Root& root, const PciFunction& function)
 {
-    const auto link = root.read_link(function.folder + "/driver");
+    auto link = root.read_link(function.folder + "/driver");
     if (link) {
         return std::string(base_name(*link));
     }

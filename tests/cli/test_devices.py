@@ -122,6 +122,28 @@ def test_other_drivers(facts_of, name):
     assert "error" not in facts["unread"].values()
 
 
+def test_soft_iwarp(facts_of):
+    host = hardware.Machine()
+    device = host.add_device("soft0", None, node_type="4: RNIC", node_desc="Software iWARP stack")
+    host.add_port(device, 1, "Ethernet", "2.5 Gb/sec (1X SDR)", [(1 << 64, "IB/RoCE v1", "eno1")], 1, counters="")
+    expected = {"driver": "siw", "role": "software", "pci.driver": "igb", "port.1.netdev": "eno1"}
+    facts_of(host.files).expect("device.soft0", expected | {"port.1.rate_gbps": 1})
+
+
+def test_subfunction(facts_of):
+    host = hardware.mlx5_roce_machine()
+    auxiliary = real_path(host.files, f"{FUNCTION}/mlx5_core.sf.2")
+    hardware.add_mlx5_roce_device(host, "mlx5_2", auxiliary, host.add_netdev("ens1f0s2", auxiliary))
+    expected = {"role": "sf", "driver": "mlx5_core", "pci.address": "0000:16:00.0", "port.1.netdev": "ens1f0s2"}
+    facts_of(host.files).expect("device.mlx5_2", expected)
+
+
+def test_two_ports_whose_gids_were_not_copied_are_no_eswitch(facts_of):
+    files = {"link_layer": "Ethernet\n", "state": "4: ACTIVE\n"}
+    facts = facts_of({f"{DEVICE}/ports/{port}/{name}": text for port in (1, 2) for name, text in files.items()})
+    facts.expect("device.mlx5_0.port.2", {"representor": ABSENT, "state": "active"})
+
+
 def test_iwarp_has_no_roce_settings(facts_of):
     facts = facts_of(hardware.irdma(iwarp=True))
     facts.expect("device.irdma0", {"node_type": "rnic", "role": "pf", "port.1.cm_tos": ABSENT})
