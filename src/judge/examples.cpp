@@ -43,12 +43,19 @@ std::size_t prune(Item& table, const Path& pattern, Path& path)
 
 std::size_t prune(Item& table, const std::string& pattern, const Item& source)
 {
-    const auto parsed = parse_path(pattern);
-    if (!parsed) {
-        source.reject(fmt::format("'{}' is not a fact name or pattern", pattern));
-    }
     Path path;
-    return prune(table, *parsed, path);
+    return prune(table, read_fact_pattern(pattern, source), path);
+}
+
+// A pattern may be typed in quotes, or as a dotted key.
+void prune_unread(Item& table, const Item& unread, const std::string& pattern)
+{
+    if (unread.kind != Item::Kind::table) {
+        prune(table, pattern, unread);
+    }
+    for (const Item& below : unread.items) {
+        prune_unread(table, below, pattern + "." + below.key);
+    }
 }
 
 // The one in the same file, or else the last that was read.
@@ -90,9 +97,7 @@ void apply_layer(Item& table, Item facts, const RuleFiles& files, int depth = 0)
     }
     if (const Item* unread = facts.find("unread")) {
         for (const Item& pattern : unread->table()) {
-            if (pattern.kind != Item::Kind::table) {
-                prune(table, pattern.key, pattern);
-            }
+            prune_unread(table, pattern, pattern.key);
         }
     }
     std::erase_if(facts.items, [](const Item& item) { return item.key == "base" || item.key == "without"; });

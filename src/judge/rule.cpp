@@ -32,21 +32,6 @@ const CatalogueNode& subject_entry(const Rule& rule)
                                                          : Path{std::string(name_of(rule.each)), "*"});
 }
 
-std::vector<Path> read_concerns(const Item& item)
-{
-    std::vector<Path> patterns;
-    for (const std::string& text : item.texts()) {
-        const auto pattern = parse_path(text);
-        const auto matches = [&](const FactSpec& spec) { return matches_pattern(*pattern, to_path(spec.pattern)); };
-        if (!pattern ||
-            (find_spec(*pattern) == nullptr && std::none_of(catalogue().begin(), catalogue().end(), matches))) {
-            item.reject(fmt::format("concerns: no fact matches {}{}", text, pattern ? suggest_fact(*pattern) : ""));
-        }
-        patterns.push_back(*pattern);
-    }
-    return patterns;
-}
-
 void read_settings(Rule& rule, const RuleDefinition& definition)
 {
     rule.each = read_each(*definition.find("each"));
@@ -72,7 +57,9 @@ void read_settings(Rule& rule, const RuleDefinition& definition)
         } else if (key == "sources") {
             rule.sources = item->texts();
         } else if (key == "concerns") {
-            rule.concerns = read_concerns(*item);
+            for (const std::string& text : item->texts()) {
+                rule.concerns.push_back(read_fact_pattern(text, *item));
+            }
         }
     }
 }
@@ -115,6 +102,21 @@ void compile_texts(Rule& rule, const RuleDefinition& definition, Rulebook& book)
     rule.fix = fix != nullptr ? compiler.text_template(*fix) : lang::Node{.op = lang::Op::sequence};
 }
 
+bool names_a_fact(std::span<const std::string> pattern, const CatalogueNode& entry)
+{
+    if (pattern.empty()) {
+        return true;
+    }
+    const bool any_depth = pattern[0] == "**";
+    if (any_depth && names_a_fact(pattern.subspan(1), entry)) {
+        return true;
+    }
+    return std::any_of(entry.children.begin(), entry.children.end(), [&](const auto& child) {
+        return (child.first == "*" || matches_glob(pattern[0], child.first)) &&
+               names_a_fact(pattern.subspan(any_depth ? 0 : 1), child.second);
+    });
+}
+
 bool leads_to(const std::vector<Rule>& rules, std::size_t from, std::size_t goal, std::vector<bool>& seen)
 {
     if (from == goal || seen[from]) {
@@ -148,6 +150,19 @@ void link_unless(std::vector<Rule>& rules, std::size_t index, const Item& unless
 std::string_view name_of(Each each)
 {
     return each_names.at(static_cast<std::size_t>(each));
+}
+
+Path read_fact_pattern(const std::string& text, const Item& source)
+{
+    constexpr int most_double_stars = 3; // each multiplies the cost of a match
+    const auto pattern = parse_path(text);
+    if (!pattern || std::count(pattern->begin(), pattern->end(), "**") > most_double_stars) {
+        source.reject(fmt::format("'{}' is not a fact name or pattern", text));
+    }
+    if (!names_a_fact(*pattern, catalogue_tree())) {
+        source.reject(fmt::format("no fact matches {}{}", text, suggest_fact(*pattern)));
+    }
+    return *pattern;
 }
 
 RuleSet compile_rules(const RuleFiles& files)

@@ -65,6 +65,9 @@ struct RuleFiles {
     std::map<std::string, std::vector<const Item*>, std::less<>> tables;
 };
 
+// Rejects, at `source`, a pattern that matches nothing in the catalogue.
+Path read_fact_pattern(const std::string& text, const Item& source);
+
 enum class Examples { skip, keep };
 RuleFiles read_rule_files(const Strings& site_folders, Examples examples);
 RuleSet compile_rules(const RuleFiles& files);

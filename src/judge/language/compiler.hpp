@@ -74,6 +74,7 @@ private:
     };
     std::vector<Variable> variables_;
     const Item* source_ = nullptr;
+    int depth_of_lets_ = 0;
     bool in_template_ = false;
 };
 

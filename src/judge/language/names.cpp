@@ -92,7 +92,12 @@ void Compiler::compile_let(std::size_t index)
         progress_[index] = Progress::started;
         const Item* outer = std::exchange(source_, lets_[index]);
         auto outer_variables = std::exchange(variables_, {});
-        program_.lets[index] = check(parse_expression(*source_, arena_));
+        Node parsed = parse_expression(*source_, arena_);
+        // Any of them may be evaluated inside another, so the sum bounds the stack that a rule needs.
+        if ((depth_of_lets_ += parsed.height) > 4 * deepest_expression) {
+            reject(fmt::format("together, the let names are nested more than {} deep", 4 * deepest_expression));
+        }
+        program_.lets[index] = check(std::move(parsed));
         variables_ = std::move(outer_variables);
         source_ = outer;
         progress_[index] = Progress::done;
