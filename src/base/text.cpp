@@ -225,7 +225,12 @@ std::string suggestion(std::string_view word, const Strings& candidates)
     const std::string* best = nullptr;
     std::size_t best_distance = std::max<std::size_t>(2, wanted.size() / 3) + 1;
     for (const std::string& candidate : candidates) {
-        const std::size_t distance = edit_distance(wanted, lower(candidate));
+        const std::string known = lower(candidate);
+        std::size_t distance = edit_distance(wanted, known);
+        // Two letters in the wrong order are one slip, not two.
+        if (distance == 2 && std::is_permutation(wanted.begin(), wanted.end(), known.begin(), known.end())) {
+            distance = 1;
+        }
         if (distance < best_distance) {
             best = &candidate;
             best_distance = distance;
