@@ -102,7 +102,11 @@ EXPRESSIONS = {
 }
 
 TEMPLATES = [
-    ("message", "{host.memory_bytes} {limits.login.memlock.hard} {1536:bytes} {255:hex}", "96 GiB unlimited 1.5 KiB 0xff"),
+    (
+        "message",
+        "{host.memory_bytes} {limits.login.memlock.hard} {1536:bytes} {255:hex}",
+        "96 GiB unlimited 1.5 KiB 0xff",
+    ),
     ("message", "{[1, 2, 3]:and}; {[1, 2]:words}; {[1, 2]:commas}; {1021:count}", "1, 2 and 3; 1 2; 1,2; 1,021"),
     ("message", "{{{host.guest ? 'a' : 'b'}}} {severity}", "{b} advice"),
     ("message", "{if host.guest}x{else} y {if true}z{end}{end}{if host.cpu.count > 1}?{end}", " y z"),

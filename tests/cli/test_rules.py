@@ -17,7 +17,9 @@ def test_every_shipped_rule_passes_its_examples(audit):
 
 def test_the_binary_holds_the_rules_as_their_files_give_them(audit):
     def rules(*options):
-        return [rule | {"site": None, "defined_at": rule["defined_at"].split("/")[-1]} for rule in listed(audit, *options)]
+        return [
+            rule | {"site": None, "defined_at": rule["defined_at"].split("/")[-1]} for rule in listed(audit, *options)
+        ]
 
     assert rules() == rules("--rules", CHECKS)
 
@@ -89,7 +91,10 @@ def test_failing_and_missing_examples_fail(site):
     assert result.code == 1 and "site.toml:7:12: guest: expected error, got warning: a guest" in result.out, result
     assert "no near miss" in result.out
     assert "no example that fires" in site(GUEST + 'example = [{ expect = "quiet" }]').out
-    assert 'lacks "host"' in site(GUEST + 'example = [{ expect = "warning", facts.host.guest = true, message = "host" }]').out
+    assert (
+        'lacks "host"'
+        in site(GUEST + 'example = [{ expect = "warning", facts.host.guest = true, message = "host" }]').out
+    )
 
 
 @pytest.mark.parametrize(
@@ -148,7 +153,9 @@ def test_the_manual_s_rule_passes_its_examples(site):
 
 def test_runaway_loops_end_the_command(site):
     loops = "".join(f"digits.all(x{i}, " for i in range(9)) + "true" + ")" * 9
-    result = site(GUEST.replace("host.guest", loops) + f"let.digits = '{list(range(10))}'\nexample = [{{ expect = 'quiet' }}]")
+    result = site(
+        GUEST.replace("host.guest", loops) + f"let.digits = '{list(range(10))}'\nexample = [{{ expect = 'quiet' }}]"
+    )
     assert result.code == 2 and "million steps" in result.err, result
 
 
