@@ -94,7 +94,8 @@ void Compiler::compile_let(std::size_t index)
         auto outer_variables = std::exchange(variables_, {});
         Node parsed = parse_expression(*source_, arena_);
         // Any of them may be evaluated inside another, so the sum bounds the stack that a rule needs.
-        if ((depth_of_lets_ += parsed.height) > 4 * deepest_expression) {
+        depth_of_lets_ += parsed.height;
+        if (depth_of_lets_ > 4 * deepest_expression) {
             reject(fmt::format("together, the let names are nested more than {} deep", 4 * deepest_expression));
         }
         program_.lets[index] = check(std::move(parsed));
