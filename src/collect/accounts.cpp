@@ -98,7 +98,7 @@ void check_user(const Root& root, CollectOptions& options)
     options.timeout_seconds -= std::min(patience, std::chrono::duration<double>(Clock::now() - start)).count();
 }
 
-std::string group_name_in(const Root& root, std::int64_t gid)
+std::string group_name(const Root& root, std::int64_t gid)
 {
     const std::string groups = root.read("/etc/group").value_or("");
     for (const auto& group : records_of(groups)) {
@@ -106,7 +106,7 @@ std::string group_name_in(const Root& root, std::int64_t gid)
             return std::string(group[0]);
         }
     }
-    return gid == 0 ? "root" : std::to_string(gid);
+    return std::to_string(gid);
 }
 
 } // namespace ra

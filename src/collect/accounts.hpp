@@ -21,6 +21,6 @@ Result<Account> find_account(const Root& root, const CollectOptions& options);
 void check_user(const Root& root, CollectOptions& options);
 
 // The name in the root's /etc/group, or else the number.
-std::string group_name_in(const Root& root, std::int64_t gid);
+std::string group_name(const Root& root, std::int64_t gid);
 
 } // namespace ra

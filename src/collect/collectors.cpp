@@ -29,6 +29,7 @@ void collect_modprobe(const Host& host, const Recorder& out);
 void collect_stack(const Host& host, const Recorder& out);
 void collect_environment(const Host& host, const Recorder& out);
 void collect_limits(const Host& host, const Recorder& out);
+void collect_job_settings(const Host& host, const Recorder& out);
 void collect_login(const Host& host, const Recorder& out);
 void collect_cgroups(const Host& host, const Recorder& out);
 
@@ -59,13 +60,15 @@ std::span<const Collector> collectors()
         // The host and its software
         {"host", collect_host, "", "host.* host.boot.* host.cpu.* numa.** sysctl.*"},
         {"modules", collect_modules, "",
-         "module.*.loaded module.*.in_tree module.*.*version module.*.built_in module.*.users module.*.param.*"},
+         "module.* module.*.loaded module.*.in_tree module.*.*version module.*.built_in module.*.users "
+         "module.*.param.*"},
         {"modprobe", collect_modprobe, "", "module.*.configured*.* module.*.blacklisted*"},
         {"stack", collect_stack, "modules",
          "stack.ofed_* stack.doca_installed stack.rdma_core stack.verbs_* stack.provider* stack.rdma_cm.* stack.lustre "
-         "stack.peer_memory"},
+         "stack.peer_memory stack.nccl"},
         {"environment", collect_environment, "", "stack.env.* stack.env_at.*"},
         {"limits", collect_limits, "", "limits.process.** limits.systemd.** limits.service.**"},
+        {"jobs", collect_job_settings, "", "limits.slurm.* limits.logind.*"},
         {"login", collect_login, "host limits", "limits.login.** limits.root.**"},
 
         // Devices, from files

@@ -14,7 +14,7 @@ namespace {
 struct Setting {
     std::string value;
     std::string place;
-    bool certain = true; // false where a script chooses between values as it runs
+    bool certain = true; // false where a script chooses or computes the value as it runs
 };
 using Settings = std::map<std::string, Setting>;
 
@@ -125,9 +125,15 @@ private:
     void assign(const std::string& name, std::string_view value, const std::string& place)
     {
         const auto earlier = variables_.find(name);
+        if (const std::string fallback = "${" + name + ":-"; value.starts_with(fallback) && value.ends_with('}')) {
+            if (settings_.contains(name)) {
+                return;
+            }
+            value = value.substr(fallback.size(), value.size() - fallback.size() - 1);
+        }
         const bool certain =
             depth_ <= 0 || earlier == variables_.end() || (earlier->second.certain && earlier->second.value == value);
-        variables_[name] = {std::string(value), place, certain};
+        variables_[name] = {std::string(value), place, certain && value.find_first_of("$`") == std::string_view::npos};
     }
 
     Settings& settings_;

@@ -4,8 +4,6 @@
 #include "collect/processes.hpp"
 #include "collect/sources.hpp"
 
-#include <algorithm>
-
 namespace ra {
 namespace {
 
@@ -54,6 +52,9 @@ void collect_services(const Host& host, const Recorder& out)
 std::optional<Limit> parse_systemd_limit(std::string_view text)
 {
     const auto amount = [](std::string_view word) {
+        if (word == "unlimited") {
+            return std::optional<std::int64_t>(); // a common slip, which systemd ignores
+        }
         const auto power = word.empty() ? std::string_view::npos : std::string_view("BKMGTPE").find(word.back());
         return power == std::string_view::npos
                    ? parse_amount(word)
@@ -69,16 +70,9 @@ std::optional<Limit> parse_systemd_limit(std::string_view text)
 std::optional<Limit> find_systemd_limit(std::span<const ConfigFile> files, std::string_view key)
 {
     std::optional<Limit> found;
-    for (const ConfigFile& file : files) {
-        bool in_manager = false;
-        for (const std::string_view line : split_lines(file.text)) {
-            if (trim(line).starts_with('[')) {
-                in_manager = trim(line) == "[Manager]";
-            } else if (const auto parts = split_once(line, '='); in_manager && parts && lower(parts->first) == key) {
-                const auto limit = parse_systemd_limit(parts->second);
-                found = limit ? limit : found;
-            }
-        }
+    for (const std::string& value : systemd_assignments(files, "[Manager]", key)) {
+        const auto limit = parse_systemd_limit(value);
+        found = limit ? limit : found;
     }
     return found;
 }
@@ -107,7 +101,7 @@ std::optional<Limit> built_in_limit(std::string_view resource, std::optional<std
         if (release ? *release >= 240 : compare_versions(kernel, "5.3") >= 0) {
             return Limit{1024, 524288};
         }
-        return release ? kernel_default_limit(resource, kernel) : std::nullopt;
+        return std::nullopt;
     }
     if (resource == "memlock" && release >= 251) {
         return Limit{8 << 20, 8 << 20};
@@ -121,10 +115,7 @@ std::optional<Limit> built_in_limit(std::string_view resource, std::optional<std
 void collect_systemd(const Host& host, const Recorder& out)
 {
     const Root& root = host.root;
-    const bool has_own = root.exists("/etc/systemd/system.conf");
-    const auto files = read_configs(root, has_own ? "/etc/systemd/system.conf" : "/usr/lib/systemd/system.conf",
-                                    "/etc/systemd/system.conf.d /run/systemd/system.conf.d "
-                                    "/usr/local/lib/systemd/system.conf.d /usr/lib/systemd/system.conf.d");
+    const auto files = read_systemd_configs(root, "system.conf");
     const bool is_init = root.read_value("/proc/1/comm").value_or("") == "systemd";
     if (!files || (sees_container(host) && !is_init)) {
         out.unread("**", files ? Reason::denied : reason_for(files.error()));
@@ -142,12 +133,18 @@ void collect_systemd(const Host& host, const Recorder& out)
     const auto release = systemd_release(root);
     const std::string kernel = root.read_value("/proc/sys/kernel/osrelease").value_or("");
     for (const std::string_view resource : limited_resources) {
-        const std::string key = "defaultlimit" + std::string(resource);
+        std::string key = "DefaultLimit";
+        for (const char c : resource) {
+            key += static_cast<char>(c - 'a' + 'A');
+        }
         auto limit = find_systemd_limit(*files, key);
         limit = limit ? limit : built_in_limit(resource, release, kernel);
         if (!limit && !files->empty()) {
             // The stock file shows the built-in defaults as comments.
             limit = find_systemd_limit(std::span(*files).first(1), "#" + key);
+        }
+        if (!limit && release) {
+            limit = kernel_default_limit(resource, kernel);
         }
         if (limit) {
             record_limit(*limit, out.at(resource));

@@ -110,7 +110,8 @@ Amount inherited(const Host& host, const Pam& pam, std::string_view resource, st
     }
     const View limits = host.known.at("limits");
     const Fact sshd = limits.get("service.sshd.running");
-    if (sshd.is_true() || (sshd.unknown() && sshd.reason >= Reason::denied)) {
+    // A sshd that is hidden from us may have any limit. One that a tree leaves out is taken to have systemd's.
+    if (sshd.is_true() || (sshd.unknown() && sshd.reason != Reason::not_in_input && sshd.reason != Reason::unsupported)) {
         return amount_of(limits.at("service").at("sshd").at(resource).get(half));
     }
     if (const Fact systemd = limits.at("systemd").at(resource).get(half); !systemd.absent()) {
@@ -222,8 +223,8 @@ void collect_login(const Host& host, const Recorder& out)
         give_up(reason_unread(host, entries.error()));
         return;
     }
-    const bool debian = matches_any(join(host.known.at("host").get("os_family").texts(), " "), "debian") ||
-                        matches_any(join(host.known.at("host").get("os_family").texts(), " "), "ubuntu");
+    const std::string family = join(host.known.at("host").get("os_family").texts(), " ");
+    const bool debian = is_one_of("debian", family) || is_one_of("ubuntu", family);
     collect_root(host, pam, *entries, debian, out.at("limits").at("root"));
 
     const auto account = host.options.user.empty() ? Errno{0} : find_account(host.root, host.options);

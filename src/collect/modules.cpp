@@ -138,6 +138,7 @@ void collect_modules(const Host& host, const Recorder& out)
     if (!all_folders && listed.empty()) {
         const Reason reason =
             reason_for(folders.error()) == Reason::denied || host.live() ? Reason::denied : Reason::not_in_input;
+        out.unread("module.*", reason);
         for (const char* fact : {"loaded", "in_tree", "version", "source_version", "built_in", "users", "param.*"}) {
             out.at("module").at("*").unread(fact, reason);
         }

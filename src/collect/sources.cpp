@@ -95,6 +95,34 @@ Result<std::vector<ConfigFile>> read_configs(const Root& root, const std::string
     return read_configs(root, *paths);
 }
 
+Result<std::vector<ConfigFile>> read_systemd_configs(const Root& root, const std::string& name)
+{
+    std::string main;
+    std::string folders;
+    for (const char* prefix : {"/etc", "/run", "/usr/local/lib", "/usr/lib"}) {
+        const std::string path = std::string(prefix) + "/systemd/" + name;
+        main = main.empty() && root.exists(path) ? path : main;
+        folders += path + ".d ";
+    }
+    return read_configs(root, main, folders);
+}
+
+Strings systemd_assignments(std::span<const ConfigFile> files, std::string_view section, std::string_view key)
+{
+    Strings values;
+    for (const ConfigFile& file : files) {
+        bool inside = false;
+        for (const std::string_view line : split_lines(file.text)) {
+            if (trim(line).starts_with('[')) {
+                inside = trim(line) == section;
+            } else if (const auto parts = split_once(line, '='); inside && parts && parts->first == key) {
+                values.emplace_back(parts->second);
+            }
+        }
+    }
+    return values;
+}
+
 bool readable_by_all(const Root& root, const std::string& path)
 {
     const auto status = root.status(path);

@@ -30,6 +30,11 @@ Result<std::vector<ConfigFile>> read_configs(const Root& root, const Strings& pa
 // `main`, unless it is empty, and then the *.conf drop-ins.
 Result<std::vector<ConfigFile>> read_configs(const Root& root, const std::string& main, std::string_view folders);
 
+// One of systemd's own files ("system.conf") and its drop-ins, in the order that they apply.
+Result<std::vector<ConfigFile>> read_systemd_configs(const Root& root, const std::string& name);
+// The values that `key` is given in `section` ("[Manager]").
+Strings systemd_assignments(std::span<const ConfigFile> files, std::string_view section, std::string_view key);
+
 bool readable_by_all(const Root& root, const std::string& path);
 
 } // namespace ra

@@ -1,5 +1,6 @@
 #include "base/version.hpp"
 #include "collect/accounts.hpp"
+#include "collect/attributes.hpp"
 #include "collect/ofed_info.hpp"
 #include "collect/sources.hpp"
 
@@ -166,7 +167,20 @@ Result<Strings> named_providers(const Root& root)
     return Strings(found.begin(), found.end());
 }
 
-void collect_verbs_files(const Host& host, const Recorder& out)
+void collect_nccl(const Root& root, const Strings& folders, Reason none, const Recorder& out)
+{
+    constexpr std::string_view prefix = "libnccl.so.";
+    for (const std::string& folder : folders) {
+        const std::string path = root.resolve(folder + "/libnccl.so.2").value_or("");
+        if (matches_glob("libnccl.so.2.*", base_name(path))) {
+            out.set("nccl", base_name(path).substr(prefix.size()));
+            return;
+        }
+    }
+    record_unread(out, "nccl", none);
+}
+
+void collect_libraries(const Host& host, const Recorder& out)
 {
     const Strings folders = library_folders(host.root);
     const auto library = find_verbs_library(host.root, folders);
@@ -175,6 +189,7 @@ void collect_verbs_files(const Host& host, const Recorder& out)
         has_libraries = has_libraries || host.root.exists(folder + "/libc.so.6");
     }
     const Reason none = has_libraries ? Reason::absent : Reason::not_in_input;
+    collect_nccl(host.root, folders, none, out);
     if (library) {
         describe_verbs_library(host, *library, out);
     } else {
@@ -201,8 +216,8 @@ void collect_rdma_cm(const Host& host, const Recorder& out)
 {
     const auto node = host.root.status("/dev/infiniband/rdma_cm");
     if (node) {
-        out.set("rdma_cm.mode", fmt::format("{:04o}", node->mode & 0777U));
-        out.set("rdma_cm.group", group_name_in(host.root, node->group));
+        out.set("rdma_cm.mode", format_mode(*node));
+        out.set("rdma_cm.group", group_name(host.root, node->group));
     } else if (reason_for(node.error()) != Reason::absent) {
         out.failed("rdma_cm.*", node.error());
     } else if (!host.live() && !host.root.exists("/dev")) {
@@ -255,7 +270,7 @@ void collect_stack(const Host& host, const Recorder& out)
     collect_rdma_cm(host, stack);
     collect_lustre(host, modules, stack);
     collect_bundles(host, stack);
-    collect_verbs_files(host, stack);
+    collect_libraries(host, stack);
 }
 
 } // namespace ra

@@ -29,6 +29,8 @@ Rows limits()
         {"limits.systemd.nofile.hard", limit, setting, low, "The hard half of DefaultLimitNOFILE.", 0, "limits.systemd.nofile.soft"},
         {"limits.systemd.stack.soft", limit, setting, low, "DefaultLimitSTACK: what a service gets unless its unit says otherwise.", in_bytes},
         {"limits.systemd.stack.hard", limit, setting, low, "The hard half of DefaultLimitSTACK.", in_bytes, "limits.systemd.stack.soft"},
+        {"limits.slurm.propagates_memlock", boolean, setting, medium, "Slurm gives a job the locked-memory limit of the shell that submitted it; absent without a slurm.conf."},
+        {"limits.logind.remove_ipc", boolean, setting, low, "systemd-logind deletes a user's shared memory at their last logout, also under a running job."},
         {"limits.process.memlock.soft", limit, setting, high, "The limit of the shell that took the snapshot; past it, ibv_reg_mr fails with ENOMEM.", in_bytes, "limits.login.memlock.* limits.service.*.memlock.* limits.systemd.memlock.*"},
         {"limits.process.memlock.hard", limit, setting, medium, "That shell cannot raise its locked-memory limit above this.", in_bytes, "limits.process.memlock.soft limits.login.memlock.* limits.service.*.memlock.* limits.systemd.memlock.*"},
         {"limits.process.nofile.soft", limit, setting, low, "The open-files limit of the shell that took the snapshot.", 0, "limits.login.nofile.* limits.service.*.nofile.* limits.systemd.nofile.*"},

@@ -19,6 +19,7 @@ Rows stack()
         {"stack.netns_mode", word, setting, high, "In exclusive mode a container sees no RDMA device unless one is moved into it.", 0, "module.ib_core.loaded module.ib_core.param.netns_mode", "shared exclusive"},
         {"stack.copy_on_fork", boolean, setting, low, "With it, fork() is safe without RDMAV_FORK_SAFE and its extra mappings.", 0, "host.kernel stack.ofed_loaded module.ib_core.loaded"},
         {"stack.lustre", version, setting, medium, "Lustre releases size their RDMA queues differently."},
+        {"stack.nccl", version, setting, low, "The system-wide NCCL library; frameworks often bring their own."},
         {"stack.peer_memory", text, setting, high, "The loaded module that lets adapters reach GPU memory; without it or dma-buf, transfers go through the host.", 0, "module.nvidia_peermem.loaded module.nv_peer_mem.loaded"},
         {"stack.env.*", parameter, setting, high, "A host-wide NCCL_, UCX_, FI_ or RDMAV_ setting steers every job's choice of device, GID and traffic class."},
         {"stack.env_at.*", text, layout, low, "The file and line that set it.", quiet},

@@ -1,0 +1,135 @@
+"""stack.*"""
+
+import pytest
+from software_trees import ABSENT, DENIED, NOT_IN_INPUT, UNSUPPORTED
+from software_trees import snapshots as snapshots
+from trees import File, Folder, Link
+
+MODULES = {"sys/module/printk": Folder()}
+
+
+def module(name, version, taint=""):
+    return {f"sys/module/{name}/version": version, f"sys/module/{name}/taint": taint}
+
+
+@pytest.mark.parametrize(
+    ("entries", "version"),
+    [
+        (MODULES | module("mlx5_core", "24.10-2.1.8", "OE") | module("mlx_compat", "1", "OE"), "24.10-2.1.8"),
+        (MODULES | module("mlx5_core", "5.0-0"), ABSENT),
+        (MODULES | module("mlx4_core", "4.0-0"), ABSENT),
+        (MODULES, ABSENT),
+        ({"sys/module/mlx5_core/version": "5.8-3.0.7"}, "5.8-3.0.7"),
+        ({"sys/module/mlx5_core/version": "5.0-0"}, NOT_IN_INPUT),
+        ({"proc/modules": "mlx_compat 1 0 - Live 0x0 (OE)\n"}, UNSUPPORTED),
+    ],
+)
+def test_a_module_version_alone_does_not_prove_ofed(snapshots, entries, version):
+    assert snapshots(entries)["stack.ofed_loaded"] == version
+
+
+@pytest.mark.parametrize(
+    ("entries", "ofed", "doca"),
+    [
+        ({"usr/bin/ofed_info": "echo MLNX_OFED_LINUX-5.8-3.0.7.0 (OFED-5.8-3.0.7):"}, "5.8-3.0.7.0", ABSENT),
+        ({"usr/bin/ofed_info": "echo OFED-internal-24.10-1.1.4:"}, "24.10-1.1.4", UNSUPPORTED),
+        ({"usr/bin/env": "", "usr/share/doca-host-2.9.1-018000-24.10-ubuntu2404": Folder()}, ABSENT, "2.9.1"),
+        ({"opt/mellanox/doca/lib64/libdoca_common.so.2.10.0087": ""}, NOT_IN_INPUT, "2.10.0"),
+        ({"usr/bin/env": "", ".dockerenv": ""}, DENIED, DENIED),
+    ],
+)
+def test_installed_bundles(snapshots, entries, ofed, doca):
+    facts = snapshots(entries)
+    assert (facts["stack.ofed_installed"], facts["stack.doca_installed"]) == (ofed, doca)
+
+
+def test_libraries_are_those_that_the_linker_would_load(snapshots):
+    facts = snapshots(
+        {
+            "etc/ld.so.cache": b"cache\0/lib/libibverbs.so.1\0/opt/rdma/lib/libibverbs.so.1\0",
+            "lib/libibverbs.so.1": b"\x7fELF\x01",
+            "usr/lib64/libibverbs.so.1": Link("libibverbs.so.1.1.22.4"),
+            "usr/lib64/libibverbs.so.1.1.22.4": b"\x7fELF\x02",
+            "usr/lib64/libnccl.so.2": Link("libnccl.so.2.21.5"),
+            "usr/lib64/libnccl.so.2.21.5": "",
+            "opt/rdma/lib/libibverbs.so.1": Link("libibverbs.so.1.14.44.0"),
+            "opt/rdma/lib/libibverbs.so.1.14.44.0": b"\x7fELF\x02\0lib%s-rdmav34.so\0",
+            "opt/rdma/lib/libibverbs/libmlx5-rdmav34.so": "",
+            "opt/rdma/lib/libibverbs/libbnxt_re-rdmav25.so": "",
+            "opt/rdma/lib/libibverbs/libefa-rdmav34.so": Link("../gone"),
+            "etc/libibverbs.d/mlx5.driver": "driver mlx5\n",
+            "etc/libibverbs.d/any name": "# driver no\ndriver /opt/libbnxt_re\n",
+        }
+    )
+    assert facts["stack"] == {
+        "verbs_library": "/opt/rdma/lib/libibverbs.so.1.14.44.0",
+        "rdma_core": "44.0",
+        "verbs_abi": 34,
+        "nccl": "2.21.5",
+        "providers": ["bnxt_re", "mlx5"],
+        "provider_libraries": ["bnxt_re-rdmav25", "mlx5-rdmav34"],
+    }
+
+
+def test_libibverbs_is_absent_only_where_libraries_were_captured(snapshots):
+    assert snapshots({"usr/lib64/libc.so.6": ""})["stack.rdma_core"] == ABSENT
+    assert snapshots({"usr/lib/os-release": "ID=a"})["stack.rdma_core"] == NOT_IN_INPUT
+
+
+def test_the_rdma_cm_node(snapshots):
+    assert snapshots({"dev/infiniband/rdma_cm": File("", 0o660)})["stack.rdma_cm.mode"] == "0660"
+    assert snapshots({"dev": Folder()})["stack.rdma_cm.mode"] == ABSENT
+    assert snapshots({"dev": Folder(), ".dockerenv": ""})["stack.rdma_cm.mode"] == DENIED
+
+
+def test_facts_that_follow_from_modules(snapshots):
+    entries = MODULES | module("nvidia_peermem", "550", "O") | module("lnet", "0.7.0", "O")
+    facts = snapshots(entries | {"sys/module/ib_core/parameters/netns_mode": "N\n"})
+    assert facts["stack"] == {"peer_memory": "nvidia_peermem", "netns_mode": "exclusive"}
+    assert facts["stack.lustre"] == UNSUPPORTED
+    assert snapshots({"proc/fs/lustre/version": "lustre: 2.7.0\nkernel: patchless\n"})["stack.lustre"] == "2.7.0"
+
+
+def test_the_environment_overrides_the_libraries_files(snapshots):
+    facts = snapshots(
+        {
+            "etc/nccl.conf": "NCCL_IB_TC=106\nNCCL_IB_GID_INDEX=1\n#NCCL_DEBUG=INFO\nNCCL_IB_HCA==mlx5_0\n",
+            "etc/ucx/ucx.conf": "UCX_TLS=rc\n[Grace]\nCPU model=Grace\nUCX_REG_NONBLOCK_MEM_TYPES=host\n",
+            "usr/lib/environment.d/a.conf": "FI_PROVIDER=tcp\nFI_LOG_LEVEL=warn\n",
+            "etc/environment.d/a.conf": "FI_PROVIDER=efa\n",
+            "etc/environment": 'PATH=/bin\nNCCL_IB_GID_INDEX="3"\nNCCL_API_TOKEN=hunter2\nNCCL_IB_PKEY=1\n',
+        }
+    )
+    assert facts["stack.env"] == {
+        "NCCL_IB_TC": 106,
+        "NCCL_IB_GID_INDEX": 3,
+        "NCCL_IB_HCA": "=mlx5_0",
+        "NCCL_API_TOKEN": "<masked>",
+        "NCCL_IB_PKEY": 1,
+        "UCX_TLS": "rc",
+        "FI_PROVIDER": "efa",
+    }
+    assert facts["stack.env_at.NCCL_IB_GID_INDEX"] == "/etc/environment:2"
+
+
+@pytest.mark.parametrize(
+    ("script", "value"),
+    [
+        ("export A=1 UCX_TLS='rc, sm' # export UCX_TLS=no", "rc, sm"),
+        ("UCX_TLS=rc; export UCX_TLS", "rc"),
+        ("export \\\n  UCX_TLS=rc", "rc"),
+        ("UCX_TLS=rc", ABSENT),
+        ("UCX_TLS=rc ucx_info", ABSENT),
+        ("echo 'export UCX_TLS=rc'", ABSENT),
+        ("export UCX_TLS=rc\nunset UCX_TLS", ABSENT),
+        ("export UCX_TLS=$(pick one; true)", UNSUPPORTED),
+        ("export UCX_TLS=${UCX_TLS:-rc}", "rc"),
+        ("if true; then export UCX_TLS=rc; fi", "rc"),
+        ("if true; then\n export UCX_TLS=rc\nelse\n export UCX_TLS=ud\nfi", UNSUPPORTED),
+        ("case $1 in\n a) export UCX_TLS=rc;;\n b) export UCX_TLS=ud;;\nesac", UNSUPPORTED),
+        ("export UCX_TLS=rc\\", "rc"),
+        (File("export UCX_TLS=rc", 0o600), ABSENT),
+    ],
+)
+def test_profile_scripts(snapshots, script, value):
+    assert snapshots({"etc/profile.d/ucx.sh": script})["stack.env.UCX_TLS"] == value
