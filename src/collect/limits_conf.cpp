@@ -43,7 +43,7 @@ Match match(std::string_view domain, const Account* account, bool debian)
         return skipped ? Match::none : Match::everyone;
     }
     if (domain.starts_with('@')) {
-        return !skipped && in_group(domain.substr(1), account) ? Match::group : Match::none;
+        return (!skipped || contains(domain, ":")) && in_group(domain.substr(1), account) ? Match::group : Match::none;
     }
     const auto uid = account != nullptr ? std::optional(account->uid) : std::nullopt;
     return contains(domain, ":") && in_range(domain, uid) ? Match::user : Match::none;
@@ -89,13 +89,17 @@ ChosenEntries choose_entries(const std::vector<LimitsEntry>& entries, std::strin
     for (const LimitsEntry& entry : entries) {
         const Match closeness = match(entry.domain, account, debian);
         if (entry.resource.empty() && closeness > Match::everyone) {
-            return {};
+            return {.exempt = true};
         }
-        if (entry.resource == resource && entry.soft && closeness >= soft) {
+        // pam_limits drops the whole of a "-" line whose soft half is outranked.
+        if (entry.resource != resource || (entry.soft && closeness < soft)) {
+            continue;
+        }
+        if (entry.soft) {
             soft = closeness;
             chosen.soft = &entry;
         }
-        if (entry.resource == resource && entry.hard && closeness >= hard) {
+        if (entry.hard && closeness >= hard) {
             hard = closeness;
             chosen.hard = &entry;
         }

@@ -20,10 +20,11 @@ std::vector<LimitsEntry> parse_limits_conf(std::string_view text, std::string_vi
 struct ChosenEntries {
     const LimitsEntry* soft = nullptr;
     const LimitsEntry* hard = nullptr;
+    bool exempt = false; // pam_limits changes nothing at all
 };
 
 // The entries that pam_limits applies to `account`; for null, to an ordinary user with no entry of their own.
-// On Debian's relatives only root's own entries cover root.
+// On Debian's relatives neither * nor a named group covers root.
 ChosenEntries choose_entries(const std::vector<LimitsEntry>& entries, std::string_view resource, const Account* account,
                              bool debian);
 

@@ -1,3 +1,4 @@
+#include "base/version.hpp"
 #include "collect/limits_conf.hpp"
 #include "collect/process_limits.hpp"
 #include "collect/sources.hpp"
@@ -78,12 +79,33 @@ bool sshd_skips_pam(const Root& root)
     return true; // OpenSSH's default
 }
 
-Pam find_pam(const Root& root)
+bool is_debian(const Host& host)
 {
+    const std::string family = join(host.known.at("host").get("os_family").texts(), " ");
+    return is_one_of("debian", family) || is_one_of("ubuntu", family);
+}
+
+// Debian's pam_limits behaves as if set_all were given, up to PAM 1.7 (Debian 13, Ubuntu 25.10).
+bool always_sets_all(const Host& host)
+{
+    const std::string_view os = host.known.at("host").get("os").text();
+    const std::string_view version = host.known.at("host").get("os_version").text();
+    if (os == "debian") {
+        return !version.empty() && compare_versions(version, "13") < 0;
+    }
+    return is_debian(host) && (os != "ubuntu" || compare_versions(version, "25.10") < 0);
+}
+
+Pam find_pam(const Host& host)
+{
+    const Root& root = host.root;
     if (sshd_skips_pam(root)) {
         return {};
     }
-    return follow_session_stack(root, read_pam_file(root, "sshd").error() == ENOENT ? "login" : "sshd");
+    Pam pam = follow_session_stack(root, read_pam_file(root, "sshd").error() == ENOENT ? "login" : "sshd");
+    const bool taken_as_used = pam.used || reason_unread(host, pam.error) == Reason::not_in_input;
+    pam.set_all = pam.set_all || (taken_as_used && always_sets_all(host));
+    return pam;
 }
 
 // An amount, or why it is not known.
@@ -98,20 +120,25 @@ Amount amount_of(const Fact& fact)
             fact.unknown() ? fact.reason : Reason::unsupported};
 }
 
-// What a login has before pam_limits: the limit of whatever starts it.
-Amount inherited(const Host& host, const Pam& pam, std::string_view resource, std::string_view half)
+// What a login gets without an entry: the limit of process 1, or of whatever starts the login.
+Amount inherited(const Host& host, bool from_init, std::string_view resource, std::string_view half)
 {
     const auto half_of = [&](const std::optional<Limit>& limit, Reason reason) {
         return limit ? Amount{half == "soft" ? limit->soft : limit->hard} : Amount{std::nullopt, reason};
     };
-    if (pam.set_all) {
-        return half_of(parse_process_limit(host.root.read("/proc/1/limits").value_or(""), resource),
-                       host.live() ? Reason::denied : Reason::not_in_input);
+    if (from_init) {
+        const auto text = host.root.read("/proc/1/limits");
+        auto limit = parse_process_limit(text.value_or(""), resource);
+        if (limit && resource == "nofile" && is_debian(host)) {
+            limit->soft = std::min<std::int64_t>(limit->soft, 1024); // FD_SETSIZE, for programs that use select()
+        }
+        return half_of(limit, host.live() || text.error() == EACCES ? Reason::denied : Reason::not_in_input);
     }
     const View limits = host.known.at("limits");
     const Fact sshd = limits.get("service.sshd.running");
     // A sshd that is hidden from us may have any limit. One that a tree leaves out is taken to have systemd's.
-    if (sshd.is_true() || (sshd.unknown() && sshd.reason != Reason::not_in_input && sshd.reason != Reason::unsupported)) {
+    if (sshd.is_true() ||
+        (sshd.unknown() && sshd.reason != Reason::not_in_input && sshd.reason != Reason::unsupported)) {
         return amount_of(limits.at("service").at("sshd").at(resource).get(half));
     }
     if (const Fact systemd = limits.at("systemd").at(resource).get(half); !systemd.absent()) {
@@ -132,7 +159,7 @@ Resolved resolve(const Host& host, const Pam& pam, std::string_view resource, co
 {
     const auto half = [&](const LimitsEntry* entry, std::string_view name) {
         if (entry == nullptr) {
-            return inherited(host, pam, resource, name);
+            return inherited(host, pam.set_all && !chosen.exempt, resource, name);
         }
         return resource == "nofile" && entry->amount == no_limit
                    ? amount_of(host.known.at("sysctl").at("fs.nr_open").fact())
@@ -205,7 +232,7 @@ void collect_login(const Host& host, const Recorder& out)
         login.unread("*.*", reason);
         out.unread("limits.root.**", reason);
     };
-    const Pam pam = find_pam(host.root);
+    const Pam pam = find_pam(host);
     const Reason pam_unread = pam.used || pam.error == 0 ? Reason::absent : reason_unread(host, pam.error);
     if (pam_unread == Reason::absent) {
         login.set("pam", pam.used);
@@ -223,8 +250,7 @@ void collect_login(const Host& host, const Recorder& out)
         give_up(reason_unread(host, entries.error()));
         return;
     }
-    const std::string family = join(host.known.at("host").get("os_family").texts(), " ");
-    const bool debian = is_one_of("debian", family) || is_one_of("ubuntu", family);
+    const bool debian = is_debian(host);
     collect_root(host, pam, *entries, debian, out.at("limits").at("root"));
 
     const auto account = host.options.user.empty() ? Errno{0} : find_account(host.root, host.options);

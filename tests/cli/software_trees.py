@@ -57,7 +57,7 @@ class Facts:
         for key, value in (self.toml if table is None else table).items():
             if isinstance(value, dict):
                 found |= self.values(value, (*prefix, key))
-            elif prefix[:1] not in (("meta",), ("unread",)):
+            elif prefix and prefix[0] not in ("meta", "unread"):
                 found[(*prefix, key)] = value
         return found
 

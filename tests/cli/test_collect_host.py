@@ -66,11 +66,10 @@ def test_a_server(snapshots):
 def test_an_empty_tree_tells_nothing_and_denies_nothing(snapshots, audit):
     facts = snapshots({})
     assert facts.values() == {}
-    names = [line.split()[0] for line in audit("facts").out.splitlines() if line[:1].islower()]
-    ours = [name for name in names if name.split(".")[0] in ("host", "numa", "sysctl", "stack", "module", "limits")]
-    derived = {fact["name"] for fact in audit("facts", "--format", "json").json["facts"] if fact["derived"]}
+    stored = [fact["fact"] for fact in audit("facts", "--format", "json").json["facts"] if not fact["derived"]]
+    ours = [name for name in stored if name.split(".")[0] in ("host", "numa", "sysctl", "stack", "module", "limits")]
     assert len(ours) > 100
-    told = [name for name in set(ours) - derived if facts[name.replace("*", "x")] != NOT_IN_INPUT]
+    told = [name for name in ours if facts[name.replace("*", "x")] != NOT_IN_INPUT]
     assert told == ["limits.login.user"]
 
 

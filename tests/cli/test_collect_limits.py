@@ -23,14 +23,15 @@ HOST = {
     CONF: "",
 }
 
-# Opens a session through the real pam_limits, and prints the locked-memory limit that results.
+# Opens a session through the real pam_limits, and prints the stack limit that results. Unlike locked memory, that one
+# can be moved both ways without privilege.
 REAL_PAM = """
 import ctypes, json, resource, sys
-resource.setrlimit(resource.RLIMIT_MEMLOCK, (65536, 65536))
 pam, handle, conversation = ctypes.CDLL("libpam.so.0"), ctypes.c_void_p(), (ctypes.c_void_p * 2)()
 assert pam.pam_start_confdir(b"test", sys.argv[1].encode(), conversation, sys.argv[2].encode(), ctypes.byref(handle)) == 0
 assert pam.pam_open_session(handle, 0) == 0
-print(json.dumps(dict(zip(("soft", "hard"), resource.getrlimit(resource.RLIMIT_MEMLOCK)))))
+soft, hard = ("unlimited" if n == -1 else n for n in resource.getrlimit(resource.RLIMIT_STACK))
+print(json.dumps({"soft": soft, "hard": hard}))
 """
 
 
@@ -50,21 +51,25 @@ def process(pid, name, memlock, parent=1, uid=0, title="", more=""):
 @pytest.mark.parametrize(
     "conf",
     [
-        "* - memlock 32",
-        "* soft memlock 16\n* hard memlock 32",
-        "* soft memlock 48\n* hard memlock 32",
-        "* hard memlock 8",
-        "nobody - memlock 8\nroot - memlock 12\n* - memlock 32",
-        "@nogroup - memlock 8\n@root - memlock 12\n* - memlock 32",
-        "nobody soft memlock 4\n@nogroup - memlock 8",
-        "* - memlock 8\n* - memlock 16",
-        "60000: - memlock 8\n@nogroup - memlock 16",
-        ":0 - memlock 8\n0:10 soft memlock 4",
-        "@:65534 - memlock 8\n@0:10 - memlock 16",
-        "* - memlock 8\nnobody -",
-        "* - memlock 8\n* -",
-        "* - memlock 32G",
-        "* SOFT MEMLOCK 8# comment\n* both memlock 4\n* hard memlock lots\n* - memlock",
+        "* - stack 4096",
+        "* soft stack 2048\n* hard stack 4096",
+        "* soft stack 6144\n* hard stack 4096",
+        "* hard stack 1024",
+        "nobody - stack 1024\nroot - stack 1536\n* - stack 4096",
+        "@nogroup - stack 1024\n@root - stack 1536\n* - stack 4096",
+        "nobody soft stack 512\n@nogroup - stack 1024",
+        "* - stack 1024\n* - stack 2048",
+        "60000: - stack 1024\n@nogroup - stack 2048",
+        ":0 - stack 1024\n0:10 soft stack 512",
+        "@:65534 - stack 1024\n@0:10 - stack 2048",
+        "* - stack 1024\nnobody -",
+        "* - stack 1024\n* -",
+        "@:0 - stack 1024",
+        "@nogroup - stack 1024\nnobody soft stack 512",
+        "nobody hard stack 4096\n@nogroup - stack 1024",
+        "",
+        "* - stack 4096G",
+        "* SOFT STACK 1024# comment\n* both stack 512\n* hard stack lots\n* - stack",
     ],
 )
 def test_login_limits_agree_with_the_real_pam_limits(snapshots, tmp_path, conf, user):
@@ -72,8 +77,9 @@ def test_login_limits_agree_with_the_real_pam_limits(snapshots, tmp_path, conf, 
     (tmp_path / "test").write_text(f"session required pam_limits.so conf={tmp_path}/limits.conf\n")
     real = json.loads(subprocess.check_output([sys.executable, "-c", REAL_PAM, user, tmp_path]))
     own = {f"etc/{name}": Path("/etc", name).read_text() for name in ("passwd", "group", "os-release")}
-    facts = snapshots(HOST | own | process(9, "sshd", 65536) | {CONF: conf}, "--user", user)
-    assert {half: facts[f"limits.login.memlock.{half}"] for half in real} == real
+    own |= {"proc/1/limits": Path("/proc/1/limits").read_text(), "proc/9/limits": Path("/proc/self/limits").read_text()}
+    facts = snapshots(HOST | process(9, "sshd", 0) | own | {CONF: conf}, "--user", user)
+    assert {half: facts[f"limits.login.stack.{half}"] for half in real} == real
 
 
 def test_drop_ins_units_and_places(snapshots):
@@ -120,7 +126,9 @@ def test_a_lookup_that_hangs_costs_the_login_limits_alone(snapshots):
     ("os", "root"), [("ID=rocky", "unlimited"), ("ID=pop\nID_LIKE=ubuntu", 8 * MIB), ("", "(error)")]
 )
 def test_a_wildcard_skips_root_on_debian_s_relatives(snapshots, os, root):
-    facts = snapshots(HOST | {"etc/os-release": os + "\n#", CONF: "* - memlock unlimited\n"})
+    facts = snapshots(
+        HOST | process(1, "init", 8 * MIB) | {"etc/os-release": os + "\n#", CONF: "* - memlock unlimited\n"}
+    )
     assert (facts["limits.login.memlock.soft"], facts["limits.root.memlock.soft"]) == ("unlimited", root)
 
 
@@ -155,6 +163,9 @@ SYSTEMD = {"etc/systemd/system.conf": "[Manager]\nDefaultLimitMEMLOCK=1G\n"}
     [
         (HOST | SYSTEMD | process(9, "sshd", 4096), 4096),
         (HOST | SYSTEMD, 1 << 30),
+        (HOST | SYSTEMD | process(1, "systemd", 1234) | {"etc/os-release": "ID=ubuntu\nVERSION_ID=22.04"}, 1234),
+        (HOST | SYSTEMD | process(1, "systemd", 1234) | {"etc/os-release": "ID=debian\nVERSION_ID=13"}, 1 << 30),
+        (HOST | process(1, "init", 1234) | {"etc/pam.d/common": "session required pam_limits.so set_all"}, 1234),
         (HOST, 8 * MIB),
         (HOST | {"proc/sys/kernel/osrelease": "5.15.0-91-generic"}, 65536),
         (HOST | SYSTEMD | {"proc/2/comm": File("kthreadd", 0)}, DENIED),
@@ -258,7 +269,7 @@ def test_logind_s_remove_ipc(snapshots):
 def test_the_tightest_cgroup_limit_counts(snapshots, membership, top):
     folder = f"sys/fs/cgroup{top}/a"
     entries = {
-        "sys/class/infiniband/mlx5_0": Folder(),
+        "sys/class/infiniband/mlx5_0/fw_ver": "1.0",
         "sys/class/infiniband/mlx5_1": Folder(),
         "proc/9/cgroup": membership,
         f"{folder}/rdma.max": "mlx5_0 hca_handle=2 hca_object=max \nmlx5_1 hca_handle=0 hca_object=max \n",
