@@ -106,7 +106,8 @@ void collect_cgroups(const Host& host, const Recorder& out)
     }
     // With the controller off nobody is limited, whichever processes we can see.
     const auto controllers = host.root.read_value(top + "/cgroup.subtree_control");
-    const bool off = controllers && !is_one_of("rdma", *controllers) && !host.root.exists(top + "/rdma.max");
+    const bool off = controllers && !is_one_of("rdma", *controllers) && !host.root.exists(top + "/rdma.max") &&
+                     !host.root.exists(top + "/rdma");
     if (host.devices().empty() || (off && !sees_container(host))) {
         return;
     }

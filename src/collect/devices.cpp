@@ -132,7 +132,7 @@ private:
         entry->expected().integer("uverbs.abi", "abi_version");
         if (const auto node = node_status(*entry, "uverbs.mode uverbs.group")) {
             files_.out.set("uverbs.mode", format_mode(*node));
-            files_.out.set("uverbs.group", group_name_in(root_, node->group));
+            files_.out.set("uverbs.group", group_name(root_, node->group));
         }
     }
 

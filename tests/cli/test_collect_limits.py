@@ -272,6 +272,7 @@ def test_the_tightest_cgroup_limit_counts(snapshots, membership, top):
         "sys/class/infiniband/mlx5_0/fw_ver": "1.0",
         "sys/class/infiniband/mlx5_1": Folder(),
         "proc/9/cgroup": membership,
+        "sys/fs/cgroup/cgroup.subtree_control": "cpu\n" if top else "cpu rdma\n",
         f"{folder}/rdma.max": "mlx5_0 hca_handle=2 hca_object=max \nmlx5_1 hca_handle=0 hca_object=max \n",
         f"{folder}/rdma.current": "mlx5_0 hca_handle=1 hca_object=7 \n",
         f"{folder}/b/rdma.max": "mlx5_0 hca_handle=10 hca_object=max \n",
