@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 import tomllib
+from gate import Site
 
 PROJECT = Path(__file__).resolve().parent.parent
 
@@ -60,6 +61,11 @@ def audit(binary, tmp_path):
         return result
 
     return run
+
+
+@pytest.fixture
+def site(audit, tmp_path):
+    return Site(audit, tmp_path)
 
 
 @pytest.fixture(scope="session")

@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/product.hpp"
+#include "report/nagios.hpp"
 
 #include <CLI/CLI.hpp>
 
@@ -193,17 +194,34 @@ Exit dispatch(Strings words)
     return command->run(arguments_of(parser, *command));
 }
 
+// Read from the raw words, since the mistake may be one that keeps them from being parsed.
+bool is_nagios_plugin(const Strings& words)
+{
+    const auto asks = [](const std::string& a, const std::string& b) {
+        return (a == "--format" && b == "nagios") || b == "--format=nagios";
+    };
+    return std::adjacent_find(words.begin(), words.end(), asks) != words.end() && words[0] == "check";
+}
+
 } // namespace
 
 int run_command_line(int argc, const char* const* argv)
 {
+    const Strings words(argv + std::min(argc, 1), argv + argc);
+    std::string problem;
     try {
-        return static_cast<int>(dispatch(Strings(argv + std::min(argc, 1), argv + argc)));
+        return static_cast<int>(dispatch(words));
     } catch (const std::bad_alloc&) {
-        tell("out of memory");
+        problem = "out of memory";
     } catch (const std::exception& error) {
-        tell(error.what());
+        problem = error.what();
     }
+    // Nagios reads only standard output, and would take status 2 for a fault of the host.
+    if (is_nagios_plugin(words)) {
+        write_all(1, nagios_line(NagiosState::unknown, problem));
+        return static_cast<int>(NagiosState::unknown);
+    }
+    tell(problem);
     return static_cast<int>(Exit::bad_input);
 }
 

@@ -5,16 +5,15 @@ namespace ra {
 // Each is defined in the file of its name.
 Command snapshot_command();
 Command diff_command();
+Command check_command();
+Command baseline_command();
 Command rules_command();
 Command facts_command();
 
 std::vector<Command> commands()
 {
     return {
-        snapshot_command(),
-        diff_command(),
-        rules_command(),
-        facts_command(),
+        snapshot_command(), diff_command(), check_command(), baseline_command(), rules_command(), facts_command(),
     };
 }
 

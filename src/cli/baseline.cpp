@@ -1,0 +1,62 @@
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/nodeset.hpp"
+#include "cli/nodes.hpp"
+#include "compare/make_baseline.hpp"
+#include "judge/engine.hpp"
+
+#include <map>
+
+namespace ra {
+namespace {
+
+// A baseline from a faulty node would make the fault the standard.
+void warn_of_errors(const std::vector<Snapshot>& nodes)
+{
+    const RuleSet rules = load_rules({});
+    const Snapshot no_declarations;
+    std::map<std::string, Strings> failing;
+    for (const Snapshot& node : nodes) {
+        for (const Finding& finding : judge_host(rules, node, no_declarations).findings) {
+            if (finding.severity == Severity::error) {
+                failing[finding.rule].push_back(node.label);
+            }
+        }
+    }
+    for (const auto& [rule, names] : failing) {
+        tell(fmt::format("warning: the rule {} fails on {}, so the baseline may expect a fault; see rdma-audit check",
+                         rule, fold_nodeset(names)));
+    }
+}
+
+Exit run(const Arguments& arguments)
+{
+    std::vector<Snapshot> nodes;
+    for (const std::string& name : expand_nodes(arguments.operands)) {
+        nodes.push_back(load_node(name, arguments));
+    }
+    const MadeBaseline made = make_baseline(nodes, arguments.has("--privileged"));
+    warn_of_errors(nodes);
+    write_output(arguments.value("--output"), made.text);
+    if (made.gaps.empty()) {
+        return Exit::ok;
+    }
+    tell("the baseline is incomplete: " + join(made.gaps, "; "));
+    return Exit::incomplete;
+}
+
+} // namespace
+
+Command baseline_command()
+{
+    return {"baseline",
+            "Write a baseline of what good nodes agree on",
+            {"NODE", "A snapshot, a folder of them, - or localhost", 1, -1},
+            {{"--privileged", "", "Also expect facts that only root can read; check must then run as root"},
+             dir_option(),
+             output_option()},
+            run,
+            {"rdma-audit baseline node1 node2 node3 -o site.toml", "rdma-audit baseline localhost"}};
+}
+
+} // namespace ra

@@ -1,0 +1,151 @@
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "cli/nodes.hpp"
+#include "cli/policy.hpp"
+#include "report/check_report.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <map>
+#include <set>
+#include <thread>
+
+namespace ra {
+namespace {
+
+const std::string this_host = "localhost";
+
+// Whether time alone could change the verdict: drivers load, links train and addresses arrive some while after boot.
+bool may_settle(const Snapshot& node, const Verdict& verdict)
+{
+    // A read that hangs would leave one more stuck process behind on each round.
+    if (!node.incomplete().empty()) {
+        return false;
+    }
+    const std::vector<View> devices = node.at("device").children();
+    bool missing = devices.empty() || node.at("adapter").exists();
+    bool coming_up = false;
+    for (const View& device : devices) {
+        for (const View& port : device.at("port").children()) {
+            const std::string_view state = port.get("state").text();
+            missing = missing || state == "down";
+            coming_up = coming_up || is_one_of(state, "init armed") || port.get("phys_state").text() == "training";
+        }
+    }
+    const bool unmet = std::any_of(verdict.findings.begin(), verdict.findings.end(),
+                                   [](const Finding& finding) { return finding.rule == baseline_rule; });
+    return coming_up || unmet || (missing && verdict.outcome == Outcome::fail);
+}
+
+Verdict check_waiting(const std::string& name, const Arguments& arguments, Policy& policy)
+{
+    using Seconds = std::chrono::duration<double>;
+    const auto start = std::chrono::steady_clock::now();
+    const Seconds patience(name == this_host ? arguments.seconds("--wait").value_or(0) : 0);
+    for (bool first = true;; first = false) {
+        const Snapshot node = load_node(name, arguments);
+        policy.now = seconds_since_1970();
+        Verdict verdict = check_node(node, policy);
+        const Seconds left = patience - (std::chrono::steady_clock::now() - start);
+        if (left <= Seconds(0) || !may_settle(node, verdict)) {
+            return verdict;
+        }
+        if (first) {
+            tell(fmt::format("waiting up to {} s for adapters and ports to come up", patience.count()));
+        }
+        std::this_thread::sleep_for(std::min(left, Seconds(1)));
+    }
+}
+
+Strings nodes_to_check(const Arguments& arguments)
+{
+    Strings names = arguments.operands.empty() ? Strings{this_host} : expand_nodes(arguments.operands);
+    std::set<std::string> seen;
+    std::erase_if(names, [&](const std::string& name) { return !seen.insert(name).second; });
+    for (const char* option : {"--wait", "--root", "--host-root"}) {
+        if (arguments.has(option) && !seen.contains(this_host)) {
+            fail("{} is for checking this host; give no NODE, or localhost", option);
+        }
+    }
+    arguments.seconds("--wait");
+    return names;
+}
+
+// before/node1.toml and after/node1.toml must not be taken for one node.
+void tell_namesakes_apart(std::vector<Verdict>& verdicts, const Strings& names)
+{
+    std::map<std::string, int> uses;
+    for (const Verdict& verdict : verdicts) {
+        ++uses[verdict.node];
+    }
+    for (std::size_t i = 0; i < verdicts.size(); ++i) {
+        Verdict& verdict = verdicts[i];
+        if (uses[verdict.node] > 1) {
+            verdict.node = names[i];
+            for (Finding& finding : verdict.findings) {
+                finding.node = names[i];
+            }
+            for (Waived& waived : verdict.waived) {
+                waived.finding.node = names[i];
+            }
+            for (NotEvaluated& blocked : verdict.not_evaluated) {
+                blocked.node = names[i];
+            }
+        }
+    }
+}
+
+std::string report(const CheckResult& result, const std::string& format, const std::string& output)
+{
+    const std::map<std::string, std::string (*)(const CheckResult&)> writers{
+        {"json", check_json}, {"junit", check_junit}, {"nagios", check_nagios}, {"prometheus", check_prometheus}};
+    return format == "text" ? check_text(result, terminal_for(output)) : writers.at(format)(result);
+}
+
+Exit run(const Arguments& arguments)
+{
+    const Strings names = nodes_to_check(arguments);
+    Policy policy = load_policy(arguments);
+    CheckResult result{policy};
+    Strings checked;
+    for (const std::string& name : names) {
+        try {
+            result.verdicts.push_back(check_waiting(name, arguments, policy));
+            checked.push_back(name);
+        } catch (const Error& error) {
+            if (names.size() == 1) {
+                throw;
+            }
+            tell(error.what());
+            result.unreadable.push_back({name, error.what()});
+        }
+    }
+    tell_namesakes_apart(result.verdicts, checked);
+    const std::string format = arguments.value("--format");
+    const std::string output = arguments.value("--output");
+    write_output(output, report(result, format, output));
+    if (format == "nagios") {
+        return static_cast<Exit>(nagios_state(result));
+    }
+    return result.unreadable.empty() ? exit_for(result.outcome()) : Exit::bad_input;
+}
+
+} // namespace
+
+Command check_command()
+{
+    std::vector<Option> options = policy_options();
+    options.push_back({"--wait", "SECONDS", "Check this host again, for up to this long, while ports are coming up"});
+    const std::vector<Option> host = host_options();
+    options.insert(options.end(), host.begin(), host.end());
+    options.insert(options.end(), {dir_option(), format_option("text json junit nagios prometheus"), output_option()});
+    return {"check",
+            "Pass or fail nodes on known-bad combinations and a baseline",
+            {"NODE", "A snapshot, a folder of them, - or localhost (the default)", 0, -1},
+            options,
+            run,
+            {"rdma-audit check", "rdma-audit check --baseline site.toml --wait 120",
+             "rdma-audit check snapshots/ --baseline good-node.toml --format junit -o report.xml"}};
+}
+
+} // namespace ra

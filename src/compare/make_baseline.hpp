@@ -1,0 +1,19 @@
+#pragma once
+
+#include "facts/snapshot.hpp"
+
+#include <span>
+#include <string>
+
+namespace ra {
+
+struct MadeBaseline {
+    std::string text;
+    Strings gaps; // what a node's snapshot lacks, so that the baseline says less than it should
+};
+
+// What the nodes agree on, as a baseline file that each of them passes. They have their derived facts.
+// Facts that only root can read are comments unless `privileged`. Throws an Error for a node without an RDMA device.
+MadeBaseline make_baseline(std::span<const Snapshot> nodes, bool privileged);
+
+} // namespace ra

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "facts/snapshot.hpp"
+
+#include <span>
+#include <vector>
+
+// Which facts a made baseline speaks of, and what each host or device has for them.
+namespace ra {
+
+// A host or a device.
+struct Specimen {
+    std::size_t node; // which of the snapshots it is in
+    View place;
+};
+
+enum class Mention {
+    expected,
+    expected_if_there, // of a daemon, which may not have started when the node is checked
+    expected_even_if_absent,
+    needs_root,
+    site_address, // differs from rack to rack
+};
+
+struct Topic {
+    Path name; // as a baseline writes it, below the host or the device
+    const FactSpec* spec;
+    Mention mention;
+};
+
+struct Reading {
+    enum class Kind { known, unknown, mixed, idle } kind; // mixed: a bond's members differ; idle: the port is not up
+    const Value* value = nullptr;                         // null for absent
+};
+
+// In the order in which they are written.
+std::vector<Topic> host_topics(std::span<const Specimen> hosts, bool privileged);
+std::vector<Topic> device_topics(std::span<const Specimen> devices, bool privileged);
+
+Reading read_topic(const View& place, const Topic& topic);
+
+bool same_reading(const Topic& topic, const Reading& a, const Reading& b);
+
+} // namespace ra

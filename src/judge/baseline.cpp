@@ -1,0 +1,332 @@
+#include "judge/baseline.hpp"
+
+#include "base/display.hpp"
+#include "facts/meaning.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace ra {
+namespace {
+
+// A fact that is not as expected, or is unknown.
+struct Miss {
+    const Demand* demand;
+    Path name;  // as the pattern goes
+    Path place; // where it is in the snapshot; empty if a wildcard or link led nowhere
+    Fact fact;
+
+    std::string fact_name() const { return format_path(place.empty() ? name : place); }
+};
+
+using Misses = std::vector<Miss>;
+
+void add_misses(const Expectation& expectation, const View& from, Misses& misses)
+{
+    const std::size_t before = misses.size();
+    bool found = false;
+    for (const Demand& demand : expectation.demands) {
+        walk_pattern(from, demand.target.pattern, [&](const Reached& reached) {
+            found = found || !reached.fact.absent();
+            if (reached.fact.unknown() || !holds(demand.condition, *demand.target.spec, reached.fact.value)) {
+                misses.push_back(
+                    {&demand, reached.name, reached.place != nullptr ? reached.place->path() : Path(), reached.fact});
+            }
+        });
+    }
+    // A pattern for several kinds of fact (limits.*.memlock.soft) asks only that one of them be there.
+    if (expectation.demands.size() > 1 && misses.size() > before) {
+        const auto is_absent = [](const Miss& miss) { return miss.fact.absent(); };
+        misses.erase(std::remove_if(misses.begin() + static_cast<std::ptrdiff_t>(before), misses.end(), is_absent),
+                     misses.end());
+        if (!found) {
+            Path name = from.path();
+            name.insert(name.end(), expectation.pattern.begin(), expectation.pattern.end());
+            misses.push_back({expectation.demands.data(), name, {}, {}});
+        }
+    }
+}
+
+// The subject of a fact ("mlx5_0/1"), and its name below that subject.
+std::pair<std::string, std::string> subject_of(const Path& name)
+{
+    const auto named = [&](std::size_t at) { return name.size() > at + 1 && !contains(name[at], "*"); };
+    const auto below = [&](std::ptrdiff_t at) { return format_path({name.begin() + at, name.end()}); };
+    if (name[0] == "device" && named(1) && name[2] == "port" && named(3)) {
+        return {name[1] + "/" + name[3], below(4)};
+    }
+    if (is_one_of(name[0], "device netdev adapter") && named(1)) {
+        return {name[1], below(2)};
+    }
+    return {"host", format_path(name)};
+}
+
+std::optional<Value> value_of(const Fact& fact)
+{
+    return fact.value != nullptr ? std::optional(*fact.value) : std::nullopt;
+}
+
+Finding finding_for(const Miss& miss, const Expectation& expectation, const Snapshot& node)
+{
+    const FactSpec& spec = *miss.demand->target.spec;
+    const auto [subject, name] = subject_of(miss.name);
+    std::string found = miss.fact.value != nullptr ? "is " + display_value(spec, *miss.fact.value) : "is absent";
+    if (miss.place.empty() && contains(name, "*")) {
+        found = "matches nothing";
+    }
+    const bool linked = !miss.place.empty() && miss.place != miss.name;
+    Finding finding{std::string(baseline_rule),
+                    Severity::error,
+                    node.label,
+                    subject,
+                    fmt::format("{} {}, expected {}", name, found, miss.demand->condition.wanted),
+                    std::string(spec.why),
+                    {{miss.fact_name(), value_of(miss.fact)}},
+                    fmt::format("put {} right, or change the baseline ({})", linked ? miss.place[1] : "the node",
+                                expectation.origin),
+                    {miss.name}};
+    if (linked) {
+        finding.concerns.push_back(miss.place);
+    }
+    return finding;
+}
+
+std::string count_text(const Count& count)
+{
+    if (!count.most) {
+        return fmt::format("at least {}", count.least);
+    }
+    if (count.least == *count.most) {
+        return std::to_string(count.least);
+    }
+    return count.least == 0 ? fmt::format("at most {}", *count.most)
+                            : fmt::format("{} to {}", count.least, *count.most);
+}
+
+std::string group_text(const Group& group)
+{
+    Strings terms;
+    for (const Expectation& term : group.match) {
+        terms.push_back(format_path(term.pattern) + " " +
+                        replace_all(term.demands[0].condition.wanted, "it to be ", ""));
+    }
+    const std::string criteria = join(terms, ", ");
+    return criteria.empty() ? "" : " with " + criteria;
+}
+
+// The devices or ports of a node, sorted by a group's `match`.
+struct Members {
+    std::vector<View> sure;
+    Strings names;
+    std::vector<UnknownFact> unknown; // what hides whether there are more
+    std::int64_t doubtful = 0;
+    bool open_ended = false;
+    Misses near; // why those that failed on one term alone are not members
+};
+
+void consider(const Group& group, const View& candidate, const std::string& name, Members& members)
+{
+    Misses misses;
+    for (const Expectation& term : group.match) {
+        add_misses(term, candidate, misses);
+    }
+    if (misses.empty()) {
+        members.sure.push_back(candidate);
+        members.names.push_back(name);
+    } else if (std::all_of(misses.begin(), misses.end(), [](const Miss& miss) { return miss.fact.unknown(); })) {
+        ++members.doubtful;
+        members.unknown.push_back({misses[0].fact_name(), misses[0].fact.reason});
+    } else if (misses.size() == 1) {
+        members.near.push_back(misses[0]);
+    }
+}
+
+std::vector<View> entries(const View& table, Members& members)
+{
+    if (const Reason reason = unlisted(table); reason != Reason::absent) {
+        members.open_ended = true;
+        members.unknown.push_back({format_path(table.path()) + ".*", reason});
+    }
+    return table.children();
+}
+
+Members members_of(const Group& group, const Snapshot& node)
+{
+    Members members;
+    for (const View& device : entries(node.at("device"), members)) {
+        if (!group.of_ports) {
+            consider(group, device, device.name(), members);
+            continue;
+        }
+        for (const View& port : entries(device.at("port"), members)) {
+            consider(group, port, device.name() + "/" + port.name(), members);
+        }
+    }
+    return members;
+}
+
+Finding count_finding(const Group& group, const Members& members, const Snapshot& node)
+{
+    const std::int64_t found = std::ssize(members.sure);
+    const bool too_few = found < group.count.least;
+    Finding finding{std::string(baseline_rule), Severity::error, node.label, group.name.empty() ? "host" : group.name};
+    finding.message = fmt::format("found {}{}, expected {}",
+                                  counted(members.sure.size(), group.of_ports ? "RDMA port" : "RDMA device"),
+                                  group_text(group), count_text(group.count));
+    finding.symptom = too_few ? "Jobs that count on it fail to start, or run on fewer rails."
+                              : "Libraries may choose an adapter that was not meant for them.";
+    finding.evidence.push_back({"count", found});
+    finding.concerns.push_back({"count"});
+    Strings others;
+    for (const Miss& miss : too_few ? members.near : Misses()) {
+        const auto [subject, name] = subject_of(miss.name);
+        const Value* value = miss.fact.value;
+        others.push_back(fmt::format("{} has {} {}", subject, name,
+                                     value != nullptr ? display_value(*miss.demand->target.spec, *value) : "absent"));
+        finding.evidence.push_back({miss.fact_name(), value_of(miss.fact)});
+    }
+    finding.message += members.names.empty() ? "" : fmt::format(" (found: {})", join(members.names, ", "));
+    finding.message += others.empty() ? "" : "; " + join(others, ", ");
+    const std::string_view advice = !too_few         ? "remove or disable what is extra"
+                                    : others.empty() ? "look for a lost adapter in lspci and the kernel log"
+                                                     : "put what differs right, look for a lost adapter in lspci";
+    finding.fix = fmt::format("{}, or change the baseline ({})", advice, group.origin);
+    return finding;
+}
+
+class Judge {
+public:
+    explicit Judge(const Snapshot& node) : node_(node) {}
+
+    void expect(const std::vector<Expectation>& expectations, const View& from)
+    {
+        for (const Expectation& expectation : expectations) {
+            Misses misses;
+            add_misses(expectation, from, misses);
+            ++result_.evaluated;
+            for (const Miss& miss : misses) {
+                if (miss.fact.unknown()) {
+                    blocked(subject_of(miss.name).first, {{format_path(miss.name), miss.fact.reason}});
+                } else {
+                    failures_.push_back({finding_for(miss, expectation, node_), miss.demand->target.spec});
+                }
+            }
+        }
+    }
+
+    void judge(const Group& group)
+    {
+        const Members members = members_of(group, node_);
+        const std::int64_t found = std::ssize(members.sure);
+        const Count& count = group.count;
+        ++result_.evaluated;
+        if ((count.most && found > *count.most) || (!members.open_ended && found + members.doubtful < count.least)) {
+            result_.findings.push_back(count_finding(group, members, node_));
+        } else if (!members.unknown.empty() && (!group.expect.empty() || found < count.least || count.most)) {
+            blocked(group.name.empty() ? "host" : group.name, members.unknown);
+        }
+        for (const View& member : members.sure) {
+            expect(group.expect, member);
+        }
+    }
+
+    Judgement finish()
+    {
+        std::vector<std::pair<int, Finding*>> ranked;
+        for (Failure& failure : failures_) {
+            const FactSpec* cause = cause_of(failure);
+            // A port that is down is one finding, not one for each thing that it cannot then have.
+            if (cause == nullptr || cause != port_state_) {
+                ranked.emplace_back((cause != nullptr ? 3 : 0) + static_cast<int>(failure.spec->impact),
+                                    &failure.finding);
+            }
+        }
+        std::stable_sort(ranked.begin(), ranked.end(), [](const auto& a, const auto& b) { return a.first < b.first; });
+        for (const auto& [rank, finding] : ranked) {
+            result_.findings.push_back(std::move(*finding));
+        }
+        return std::move(result_);
+    }
+
+private:
+    struct Failure {
+        Finding finding;
+        const FactSpec* spec;
+    };
+
+    void blocked(const std::string& subject, std::vector<UnknownFact> unknown)
+    {
+        result_.not_evaluated.push_back(
+            {std::string(baseline_rule), Severity::error, node_.label, subject, std::move(unknown), true});
+    }
+
+    const FactSpec* cause_of(const Failure& failure) const
+    {
+        const std::string& subject = failure.finding.subject;
+        const std::string_view follows = failure.spec->follows;
+        const FactSpec* cause = nullptr;
+        for (const Failure& other : failures_) {
+            const std::string& place = other.finding.subject;
+            if (other.spec == failure.spec ||
+                (place != subject && place != "host" && !subject.starts_with(place + "/"))) {
+                continue;
+            }
+            const bool down = other.spec == port_state_ && other.finding.evidence[0].value != Value("active");
+            if (down && place == subject && (contains(follows, "port.*.state") || contains(follows, "*.carrier"))) {
+                return port_state_;
+            }
+            if (other.spec != port_state_ && is_one_of(other.spec->pattern, follows)) {
+                cause = other.spec;
+            }
+        }
+        return cause;
+    }
+
+    const Snapshot& node_;
+    const FactSpec* port_state_ = find_spec({"device", "*", "port", "*", "state"});
+    std::vector<Failure> failures_;
+    Judgement result_;
+};
+
+bool names_port_state(const std::vector<Expectation>& expectations)
+{
+    return std::any_of(expectations.begin(), expectations.end(), [](const Expectation& expectation) {
+        const std::string& pattern = expectation.demands[0].target.spec->pattern;
+        return pattern.starts_with("device.*.port.*.") && pattern.ends_with("state");
+    });
+}
+
+} // namespace
+
+Judgement judge_baseline(const Baseline& baseline, const Snapshot& node)
+{
+    Judge judge(node);
+    for (const Group& group : baseline.groups) {
+        judge.judge(group);
+    }
+    judge.expect(baseline.expect, node.root());
+    return judge.finish();
+}
+
+Strings left_unchecked(const Baseline& baseline)
+{
+    bool count = false;
+    bool states = names_port_state(baseline.expect);
+    for (const Group& group : baseline.groups) {
+        // "At least one" says nothing about the others.
+        const bool counts = group.count.least > 1 || (group.count.least == 1 && group.count.most);
+        count = count || counts;
+        states = states || (names_port_state(group.match) ? counts : names_port_state(group.expect));
+    }
+    Strings open;
+    if (!count) {
+        open.emplace_back("adapter count");
+    }
+    if (!states) {
+        open.emplace_back("port states");
+    }
+    return open;
+}
+
+} // namespace ra

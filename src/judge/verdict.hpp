@@ -1,0 +1,60 @@
+#pragma once
+
+#include "judge/baseline.hpp"
+#include "judge/engine.hpp"
+#include "judge/waivers.hpp"
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace ra {
+
+// All that a node is held to. Threads can share it.
+struct Policy {
+    RuleSet rules;
+    Baseline baseline;
+    std::vector<Waiver> waivers;
+    Strings waiver_files;
+    Severity fail_on = Severity::error;
+    bool strict = false;
+    std::optional<double> max_age; // seconds
+    std::int64_t now = 0;          // seconds since 1970
+};
+
+// In rising order of precedence.
+enum class Outcome { pass, incomplete, fail };
+
+std::string_view name_of(Outcome outcome);
+
+struct Waived {
+    Finding finding;
+    std::size_t waiver; // its place in Policy::waivers
+};
+
+// It holds nothing of the snapshot, which can be dropped. No text in it is printable() yet.
+struct Verdict {
+    std::string node;
+    Outcome outcome = Outcome::pass;
+    std::vector<Finding> findings; // the most severe first
+    std::vector<Waived> waived;
+    std::vector<NotEvaluated> not_evaluated;
+    Strings incomplete; // why the answer is not whole, even if the node fails anyway
+    std::vector<std::size_t> waivers_used;
+    std::size_t evaluated = 0;
+};
+
+// A pure function. `node` has its derived facts.
+Verdict check_node(const Snapshot& node, const Policy& policy);
+
+Outcome worst_outcome(std::span<const Verdict> verdicts);
+
+enum class WaiverUse { used, expired, unused };
+
+std::string_view name_of(WaiverUse use);
+
+// One for each of the policy's waivers.
+std::vector<WaiverUse> waiver_uses(std::span<const Verdict> verdicts, const Policy& policy);
+
+} // namespace ra
