@@ -1,0 +1,47 @@
+#pragma once
+
+#include "base/text.hpp"
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace ra {
+
+// One line of cleaned text: no quoting, colour, host prefix or typographic character is left in it.
+struct Line {
+    std::string text;    // trimmed; empty for a blank line
+    int indent = 0;      // in columns. A paste may have lost it, so it can confirm a reading but never decide one
+    unsigned number = 0; // in the input
+    // Dots that stand for lines left out. What follows may belong to another device, port or netdev, so a format
+    // forgets where it was until the next heading.
+    bool gap = false;
+    bool taken = false; // by a format; the others leave it alone
+};
+
+// What lies between two prompts, or a whole file. Without prompts it may hold prose and the output of many commands.
+struct Block {
+    std::string input; // for messages
+    // The words of the prompt's (first) command without sudo, and the program without its folder; or what an archive's
+    // file name stands for. Empty when not known. Only a hint: more output than this command's may follow.
+    Strings command;
+    std::string file;      // the host's file that this is, from `cat FILE` or from an archive; or empty
+    bool filtered = false; // the command was piped through grep, head or the like: any line may be missing
+    // Certainly all that the command printed: from an archive, or between two prompts; unfiltered and without a gap.
+    // Only then may a listing be called complete, or a fact absent because no line gives it.
+    bool whole = false;
+    std::vector<Line> lines;
+
+    // Whether the program is one of the space-separated `programs`.
+    bool ran(std::string_view programs) const;
+    // Whether the command has one of the space-separated `words`.
+    bool has_word(std::string_view words) const;
+    // What follows one of the space-separated `options`, as "-d X" or "--dev=X"; empty if there is none.
+    std::string value_of(std::string_view options) const;
+};
+
+// "0000:21:00.0" from that, "21:00.0" or "pci/0000:21:00.0"; nothing for other text.
+std::optional<std::string> parse_pci_address(std::string_view text);
+
+} // namespace ra

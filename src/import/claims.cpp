@@ -1,0 +1,135 @@
+#include "import/claims.hpp"
+
+#include "facts/meaning.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace ra {
+namespace {
+
+constexpr std::size_t most_contradictions = 20;
+
+bool says_absent(const Claim& claim)
+{
+    return !claim.value && claim.reason == Reason::absent;
+}
+
+bool agree(const FactSpec* spec, const Claim& a, const Claim& b)
+{
+    if (!a.value || !b.value) {
+        return !a.value && !b.value;
+    }
+    return spec != nullptr ? same_meaning(*spec, *a.value, *b.value) : *a.value == *b.value;
+}
+
+std::string describe(const Claim& claim)
+{
+    return fmt::format("{} in {}", claim.value ? to_text(*claim.value) : "absent", claim.where);
+}
+
+// The claims of a value or of absence; those that are only a fallback count when there are no others.
+std::vector<const Claim*> deciding(const std::vector<Claim>& claims)
+{
+    std::vector<const Claim*> found;
+    for (const bool fallback : {false, true}) {
+        for (const Claim& claim : claims) {
+            if (claim.fallback == fallback && (claim.value || says_absent(claim))) {
+                found.push_back(&claim);
+            }
+        }
+        if (!found.empty()) {
+            break;
+        }
+    }
+    return found;
+}
+
+// For a listing such as device.* that `claim` calls complete: an entry that only other outputs have.
+std::optional<std::pair<Path, const Claim*>> unlisted(const Claims& claims, const Path& pattern, const Claim& claim)
+{
+    const Path table(pattern.begin(), pattern.end() - 1);
+    std::set<std::string> listed;
+    std::map<std::string, const Claim*> elsewhere;
+    for (auto entry = claims.upper_bound(table); entry != claims.end(); ++entry) {
+        const Path& path = entry->first;
+        if (path.size() <= table.size() || !std::equal(table.begin(), table.end(), path.begin())) {
+            break;
+        }
+        for (const Claim& other : entry->second) {
+            if (other.output == claim.output) {
+                listed.insert(path[table.size()]);
+            } else if (other.value && !other.fallback) {
+                elsewhere.emplace(path[table.size()], &other);
+            }
+        }
+    }
+    for (const auto& [name, other] : elsewhere) {
+        if (!listed.contains(name)) {
+            Path path = table;
+            path.push_back(name);
+            return std::pair(path, other);
+        }
+    }
+    return std::nullopt;
+}
+
+// Returns the contradiction, if there is one.
+std::string settle_one(const Claims& claims, const Path& path, const std::vector<Claim>& all, Snapshot& snapshot)
+{
+    const std::vector<const Claim*> firm = deciding(all);
+    if (firm.empty()) {
+        const auto by_reason = [](const Claim& a, const Claim& b) { return a.reason < b.reason; };
+        snapshot.set_unread(path, std::max_element(all.begin(), all.end(), by_reason)->reason);
+        return {};
+    }
+    const FactSpec* spec = find_spec(path);
+    const bool usage = spec != nullptr && spec->kind == Class::usage;
+    const Claim& chosen = usage ? *firm.back() : *firm.front();
+    for (const Claim* other : firm) {
+        if (!usage && !agree(spec, chosen, *other)) {
+            snapshot.set_unread(path, chosen.fallback ? Reason::not_in_input : Reason::error);
+            return chosen.fallback ? ""
+                                   : fmt::format("{} is {} but {}, so it is unknown", format_path(path),
+                                                 describe(chosen), describe(*other));
+        }
+        if (const auto extra = !usage && !other->value && path.back() == "*" ? unlisted(claims, path, *other)
+                                                                              : std::nullopt) {
+            snapshot.set_unread(path, Reason::not_in_input);
+            return fmt::format("{} is in {} but not in the listing in {}", format_path(extra->first),
+                               extra->second->where, other->where);
+        }
+    }
+    if (chosen.value) {
+        snapshot.set(path, *chosen.value);
+    } else {
+        snapshot.set_unread(path, Reason::absent);
+    }
+    return {};
+}
+
+} // namespace
+
+Snapshot settle(const Claims& claims, bool rest_absent, Strings& warnings)
+{
+    Snapshot snapshot;
+    snapshot.meta = Meta{};
+    if (!rest_absent) {
+        snapshot.set_unread({"**"}, Reason::not_in_input);
+    }
+    std::size_t contradictions = 0;
+    for (const auto& [path, all] : claims) {
+        const std::string problem = settle_one(claims, path, all, snapshot);
+        if (!problem.empty() && ++contradictions <= most_contradictions) {
+            warnings.push_back("contradiction: " + problem);
+        }
+    }
+    if (contradictions > most_contradictions) {
+        warnings.push_back(fmt::format("{} more contradictions; is this the output of more than one host?",
+                                       contradictions - most_contradictions));
+    }
+    return snapshot;
+}
+
+} // namespace ra

@@ -1,0 +1,129 @@
+#include "import/join.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace ra {
+namespace {
+
+// The netdevs that ports name, and whether those are all.
+std::pair<std::set<std::string>, bool> port_netdevs(const Snapshot& known)
+{
+    std::set<std::string> names;
+    bool all = known.at("device").others() == Reason::absent;
+    for (const View& device : known.at("device").children()) {
+        all = all && !device.at("port").children().empty();
+        for (const View& port : device.at("port").children()) {
+            const Fact netdev = port.get("netdev");
+            all = all && !netdev.unknown();
+            names.emplace(netdev.text());
+            for (const View& gid : port.at("gid").children()) {
+                names.emplace(gid.get("netdev").text());
+            }
+        }
+    }
+    names.erase("");
+    return {names, all};
+}
+
+// Adds the netdevs that are stacked on the kept ones, or that the kept ones are made of.
+void add_neighbours(const Snapshot& known, std::set<std::string>& kept)
+{
+    const std::vector<View> netdevs = known.at("netdev").children();
+    for (std::size_t before = 0; before != kept.size();) {
+        before = kept.size();
+        for (const View& netdev : netdevs) {
+            const std::string parent(netdev.get("parent").text());
+            const std::string master(netdev.get("master").text());
+            // The other members of a bridge are guests and containers.
+            const bool bonded = is_one_of(known.at("netdev").at(master).get("kind").text(), "bond team") ||
+                                is_one_of(netdev.get("master_kind").text(), "bond team");
+            if (kept.contains(parent) || (bonded && kept.contains(master))) {
+                kept.insert(netdev.name());
+            }
+            if (kept.contains(netdev.name())) {
+                const Strings members = netdev.get("bond.members").texts();
+                kept.insert(members.begin(), members.end());
+                kept.insert({parent, master});
+                kept.erase("");
+            }
+        }
+    }
+}
+
+} // namespace
+
+void locate_devices(const Snapshot& known, Claims& claims)
+{
+    for (const View& device : known.at("device").children()) {
+        for (const View& port : device.at("port").children()) {
+            const std::string_view netdev = port.get("netdev").text();
+            if (const auto address = parse_pci_address(known.at("netdev").at(netdev).get("bus_address").text())) {
+                claims[{"device", device.name(), "pci", "address"}].push_back({.value = *address, .fallback = true});
+            }
+        }
+    }
+}
+
+void join_functions(const Snapshot& known, const std::set<std::string>& vouched, Claims& claims, Strings& warnings)
+{
+    std::map<std::string, Strings> devices_at;
+    Strings unplaced;
+    for (const View& device : known.at("device").children()) {
+        const Fact address = device.get("pci.address");
+        if (address.value != nullptr) {
+            devices_at[std::string(address.text())].push_back(device.name());
+        } else if (address.unknown() && device.get("role").text() != "software") {
+            unplaced.push_back(device.name());
+        }
+    }
+    Strings lost;
+    for (const std::string& address : vouched) {
+        if (devices_at.contains(address)) {
+            continue;
+        }
+        if (!unplaced.empty()) {
+            lost.push_back(address);
+        } else if (known.at("device").others() != Reason::absent) {
+            devices_at[address] = {address};
+            claims[{"device", address, "pci", "address"}].push_back({.value = address, .fallback = true});
+        }
+    }
+    if (!lost.empty()) {
+        warnings.push_back(fmt::format("the facts of PCI function {} were left out, since nothing says where {} is; add "
+                                       "the output of `ibdev2netdev -v`, or of `rdma link` and `ethtool -i NETDEV`",
+                                       join(lost, ", "), join(unplaced, ", ")));
+    }
+    auto entry = claims.lower_bound({std::string(function_table)});
+    while (entry != claims.end() && entry->first[0] == function_table) {
+        for (const std::string& name : devices_at[entry->first[1]]) {
+            Path path = entry->first;
+            // A software device has the PCI facts of the NIC under it, but not its firmware or driver.
+            if (path.size() > 2 && (path[2] == "pci" || known.at("device").at(name).get("role").text() != "software")) {
+                path[0] = "device";
+                path[1] = name;
+                std::vector<Claim>& there = claims[path];
+                there.insert(there.end(), entry->second.begin(), entry->second.end());
+            }
+        }
+        entry = claims.erase(entry);
+    }
+}
+
+void keep_rdma_netdevs(const Snapshot& known, const std::set<std::string>& vouched, std::set<std::string> certain,
+                       Claims& claims)
+{
+    const auto [of_ports, all] = port_netdevs(known);
+    certain.insert(of_ports.begin(), of_ports.end());
+    if (!all) {
+        certain.insert(vouched.begin(), vouched.end());
+    }
+    add_neighbours(known, certain);
+    std::erase_if(claims, [&](const auto& entry) {
+        const Path& path = entry.first;
+        return path.size() > 1 && path[0] == "netdev" && !contains(path[1], "*") && !certain.contains(path[1]);
+    });
+}
+
+} // namespace ra

@@ -1,0 +1,82 @@
+#pragma once
+
+#include "facts/recorder.hpp"
+#include "import/block.hpp"
+
+#include <functional>
+#include <memory>
+
+namespace ra {
+
+// Where a fact was read.
+struct Origin {
+    std::string input;
+    std::string format; // empty for a ready-made snapshot
+    unsigned first_line = 0;
+    unsigned last_line = 0;
+};
+
+// What one host's inputs come to.
+struct Imported {
+    Snapshot snapshot;              // without derived facts
+    std::vector<Origin> recognised; // in the order of reading
+    std::vector<Origin> passed_over; // `format` holds the command, or the start of the first line
+    Strings warnings;               // contradictions, and what could not be placed
+};
+
+// Gathers what several inputs say about one host. What none of them gives is unknown (not-in-input). Where two
+// disagree, that is reported and the fact is unknown (error); for a usage fact the later one counts.
+//
+// Through any of the recorders, unread(pattern, Reason::absent) says that a fact is not there, and
+// unread("device.*", Reason::absent) that a listing is complete. Say so only where the output proves it: see
+// Block::whole. Any other reason explains an unknown, and gives way to a value.
+class Merge {
+public:
+    Merge();
+    Merge(Merge&& other) noexcept;
+    Merge& operator=(Merge&& other) noexcept;
+    ~Merge();
+
+    // Marks a line as understood. The facts that are recorded next are said to come from it.
+    void take(Line& line);
+    // Something that the user should know about the last line taken, such as why its values were left out.
+    void warn(std::string_view message);
+
+    // Facts by their whole name.
+    Recorder out();
+    // The same for what is inferred or rounded: it counts only where no input gives the fact.
+    Recorder fallback();
+
+    // Facts of a PCI function, named as below device.NAME: "pci.width", "firmware". Once all inputs are read they go to
+    // every device at that address (from parse_pci_address). A function that no device is known to have is dropped,
+    // unless vouched for as an RDMA adapter. It then becomes a device named by its address; or, if a device of unknown
+    // address could be the same one, a warning.
+    Recorder function(const std::string& address);
+    void vouch_for_function(const std::string& address);
+
+    // Facts named as below netdev.NAME. A netdev is kept if it carries a port, or is above or below one that does, by
+    // `parent`, `master` and `bond.members`. While the ports' netdevs are not all known, so is one that is vouched for:
+    // the user asked about it by name, or its driver or kind is an RDMA one.
+    Recorder netdev(const std::string& name);
+    void vouch_for_netdev(const std::string& name);
+
+    // Work for when all inputs are read, such as finding a device by its GUID. `known` holds every fact so far, with
+    // all netdevs and the devices' PCI addresses. The work may use every recorder; it must own what it captures.
+    using Later = std::function<void(const Snapshot& known, Merge& merge)>;
+    void later(Later work);
+
+    // A ready-made snapshot, whole or partial. What it calls absent stays absent unless another input gives it.
+    void add(const Snapshot& snapshot, const std::string& input);
+
+    // For read_block().
+    void begin(const std::string& input, std::string_view format);
+    void pass_over(const Block& block);
+
+    Imported finish();
+
+private:
+    struct State;
+    std::unique_ptr<State> state_;
+};
+
+} // namespace ra
