@@ -5,6 +5,7 @@ namespace ra {
 // Each is defined in the file of its name.
 Command snapshot_command();
 Command diff_command();
+Command import_command();
 Command check_command();
 Command baseline_command();
 Command rules_command();
@@ -13,7 +14,8 @@ Command facts_command();
 std::vector<Command> commands()
 {
     return {
-        snapshot_command(), diff_command(), check_command(), baseline_command(), rules_command(), facts_command(),
+        snapshot_command(), diff_command(),  import_command(), check_command(),
+        baseline_command(), rules_command(), facts_command(),
     };
 }
 

@@ -94,8 +94,8 @@ std::string settle_one(const Claims& claims, const Path& path, const std::vector
                                    : fmt::format("{} is {} but {}, so it is unknown", format_path(path),
                                                  describe(chosen), describe(*other));
         }
-        if (const auto extra = !usage && !other->value && path.back() == "*" ? unlisted(claims, path, *other)
-                                                                              : std::nullopt) {
+        if (const auto extra =
+                !usage && !other->value && path.back() == "*" ? unlisted(claims, path, *other) : std::nullopt) {
             snapshot.set_unread(path, Reason::not_in_input);
             return fmt::format("{} is in {} but not in the listing in {}", format_path(extra->first),
                                extra->second->where, other->where);

@@ -91,9 +91,10 @@ void join_functions(const Snapshot& known, const std::set<std::string>& vouched,
         }
     }
     if (!lost.empty()) {
-        warnings.push_back(fmt::format("the facts of PCI function {} were left out, since nothing says where {} is; add "
-                                       "the output of `ibdev2netdev -v`, or of `rdma link` and `ethtool -i NETDEV`",
-                                       join(lost, ", "), join(unplaced, ", ")));
+        warnings.push_back(
+            fmt::format("the facts of PCI function {} were left out, since nothing says where {} is; add "
+                        "the output of `ibdev2netdev -v`, or of `rdma link` and `ethtool -i NETDEV`",
+                        join(lost, ", "), join(unplaced, ", ")));
     }
     auto entry = claims.lower_bound({std::string(function_table)});
     while (entry != claims.end() && entry->first[0] == function_table) {

@@ -39,7 +39,8 @@ public:
     void set(const Path& path, Value value) override
     {
         // In [unread], such a name would be a pattern for the facts of others.
-        if (std::any_of(path.begin(), path.end(), [](const auto& name) { return name.empty() || contains(name, "*"); })) {
+        if (std::any_of(path.begin(), path.end(),
+                        [](const auto& name) { return name.empty() || contains(name, "*"); })) {
             return;
         }
         const FactSpec* spec = spec_of(path);

@@ -18,10 +18,10 @@ struct Origin {
 
 // What one host's inputs come to.
 struct Imported {
-    Snapshot snapshot;              // without derived facts
-    std::vector<Origin> recognised; // in the order of reading
+    Snapshot snapshot;               // without derived facts
+    std::vector<Origin> recognised;  // in the order of reading
     std::vector<Origin> passed_over; // `format` holds the command, or the start of the first line
-    Strings warnings;               // contradictions, and what could not be placed
+    Strings warnings;                // contradictions, and what could not be placed
 };
 
 // Gathers what several inputs say about one host. What none of them gives is unknown (not-in-input). Where two
