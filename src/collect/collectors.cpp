@@ -99,7 +99,8 @@ std::span<const Collector> collectors()
          "stack.netns_mode stack.copy_on_fork device.*.resources.* device.*.adaptive_moderation", true},
         {"netdevs", collect_netdevs, "devices",
          "netdev.* netdev.*.kind netdev.*.up netdev.*.carrier netdev.*.mtu netdev.*.mac netdev.*.parent "
-         "netdev.*.master netdev.*.master_kind netdev.*.vlan.* netdev.*.bond.* netdev.*.ipoib.* netdev.*.addresses",
+         "netdev.*.master netdev.*.master_kind netdev.*.vlan.* netdev.*.bond.* netdev.*.ipoib.* netdev.*.addresses "
+         "netdev.*.mqprio",
          true},
         {"routes", collect_routes, "netdevs", "netdev.*.routes netdev.*.rules netdev.*.static_neighbours", true},
         {"ethtool", collect_ethtool, "netdevs",

@@ -10,6 +10,7 @@ void derive_facts(Snapshot& snapshot)
     derive_port_tables(snapshot);
     derive_netdev_stacks(snapshot);
     derive_roce(snapshot);
+    derive_roce_use(snapshot);
     derive_pcie(snapshot);
 }
 

@@ -4,6 +4,7 @@
 #include "derive/links.hpp"
 #include "derive/topics.hpp"
 
+#include <algorithm>
 #include <array>
 
 namespace ra {
@@ -76,6 +77,29 @@ std::int64_t tos_of(Derivation& reading, const View& port)
     return (forced ? *forced : reading.read(port, "cm_tos").integer().value_or(0)) & 0xff;
 }
 
+// What the application table leaves out keeps the adapter's factory setting.
+std::int64_t priority_of_dscp(const Fact& map, std::int64_t dscp)
+{
+    return mapped(map, dscp).value_or(dscp >> 3);
+}
+
+std::optional<Value> lossless_dscp_of(Derivation& reading, const View& netdev)
+{
+    if (reading.read(netdev, "qos.trust").text() != "dscp") {
+        return std::nullopt;
+    }
+    const Fact pfc = reading.read(netdev, "qos.pfc");
+    const Fact map = reading.read(netdev, "qos.dscp_map");
+    const Value::List* lossless = pfc.value != nullptr ? pfc.value->list() : nullptr;
+    Value::List values;
+    for (std::int64_t dscp = 0; lossless != nullptr && dscp < 64; ++dscp) {
+        if (std::find(lossless->begin(), lossless->end(), Value(priority_of_dscp(map, dscp))) != lossless->end()) {
+            values.emplace_back(dscp);
+        }
+    }
+    return values;
+}
+
 std::optional<Value> priority_of(Derivation& reading, const View& port)
 {
     const auto netdev = roce_netdev(reading, port);
@@ -86,8 +110,7 @@ std::optional<Value> priority_of(Derivation& reading, const View& port)
     const View& wire = physical.netdevs.front();
     const std::string_view trust = reading.read(wire, "qos.trust").text();
     if (trust == "dscp") {
-        const std::int64_t dscp = tos_of(reading, port) >> 2;
-        return mapped(reading.read(wire, "qos.dscp_map"), dscp).value_or(dscp >> 3);
+        return priority_of_dscp(reading.read(wire, "qos.dscp_map"), tos_of(reading, port) >> 2);
     }
     if (trust != "pcp") {
         return std::nullopt;
@@ -98,7 +121,11 @@ std::optional<Value> priority_of(Derivation& reading, const View& port)
     // rt_tos2priority gives the socket priority, and the VLAN's egress map the priority on the wire.
     constexpr std::array<std::int64_t, 4> socket_priority{0, 2, 6, 4};
     const Fact map = reading.read(*netdev, "vlan.egress_map");
-    return map.texts().empty() ? 0 : mapped(map, socket_priority[tos_of(reading, port) >> 3 & 3]).value_or(0);
+    if (map.texts().empty()) {
+        return 0;
+    }
+    // The driver forces its traffic class after rdma_cm has chosen the service level.
+    return mapped(map, socket_priority[reading.read(port, "cm_tos").integer().value_or(0) >> 3 & 3]).value_or(0);
 }
 
 } // namespace
@@ -109,6 +136,11 @@ void derive_roce(Snapshot& snapshot)
         derive(snapshot, port, "roce_mtu", roce_mtu_of);
         derive(snapshot, port, "roce_v2_gid_index", v2_gid_index_of);
         derive(snapshot, port, "roce_priority", priority_of);
+    }
+    for (const View& netdev : snapshot.at("netdev").children()) {
+        if (netdev.at("qos").exists()) {
+            derive(snapshot, netdev, "qos.lossless_dscp", lossless_dscp_of);
+        }
     }
 }
 

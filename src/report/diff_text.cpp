@@ -120,8 +120,14 @@ private:
     {
         const std::string indent(margin, ' ');
         std::set<std::string> told;
+        const bool serious = std::any_of(difference.findings.begin(), difference.findings.end(),
+                                         [&](std::size_t i) { return diff_.findings[i].severity != Severity::advice; });
         for (const std::size_t index : difference.findings) {
             const Finding& finding = diff_.findings[index];
+            explained_.insert(index);
+            if (serious && !all_ && finding.severity == Severity::advice) {
+                continue;
+            }
             if (told.insert(finding.rule).second) {
                 const bool pair = index < diff_.pair_findings;
                 const std::string what =
@@ -131,9 +137,8 @@ private:
             }
             if (!finding.fix.empty() && told.size() <= limit() && told.insert(finding.fix).second) {
                 // A command is not folded, so that it can be copied.
-                text_ += indent + "fix: " + printable(finding.fix) + "\n";
+                text_ += indent + (finding.fix.starts_with("on ") ? "fix " : "fix: ") + printable(finding.fix) + "\n";
             }
-            explained_.insert(index);
         }
         if (difference.findings.empty()) {
             text_ += terminal_.paragraph(indent, difference.spec->why);

@@ -202,6 +202,9 @@ void record_link(const Link& link, const Links& links, const Recorder& out)
     if (const auto mac = attributes.find(IFLA_ADDRESS)) {
         out.set("mac", format_hardware_address(*mac));
     }
+    if (is_one_of(attributes.text(IFLA_QDISC), "mqprio taprio")) {
+        out.set("mqprio", true);
+    }
     record_neighbours_in_stack(link, links, out);
 
     const Attributes data = attributes.nested(IFLA_LINKINFO).nested(IFLA_INFO_DATA);

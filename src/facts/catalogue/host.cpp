@@ -7,6 +7,7 @@ Rows host()
     // clang-format off
     static constexpr Row rows[] = {
         {"host.name", text, identity, low, "Names the node in reports."},
+        {"host.rdma_addresses", set, identity, low, "The IP addresses that RDMA netdevs and GID tables are known to hold, link-local and loopback ones apart.", derived},
         {"host.kernel", version, setting, medium, "The in-box RDMA drivers, their defaults and their defects come with the kernel."},
         {"host.architecture", text, setting, medium, "Page size, memory ordering and driver support differ between architectures."},
         {"host.os", text, setting, medium, "The distribution (ID in os-release) decides package versions and default limits."},

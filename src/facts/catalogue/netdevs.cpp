@@ -45,6 +45,8 @@ Rows netdevs()
         {"netdev.*.qos.pfc", set, setting, high, "The priorities that are lossless; RoCE on any other is dropped under load."},
         {"netdev.*.qos.dscp_map", set, setting, high, "DSCP to priority, as DSCP:PRIORITY; it decides whether RoCE lands on a lossless priority.", 0, "netdev.*.qos.trust"},
         {"netdev.*.qos.trust", word, setting, high, "Whether the priority comes from the DSCP or from the VLAN tag.", 0, "", "pcp dscp"},
+        {"netdev.*.qos.lossless_dscp", set, layout, low, "The DSCP values that land on a priority with PFC; absent unless DSCP is trusted.", derived | quiet},
+        {"netdev.*.mqprio", boolean, setting, medium, "The root qdisc maps priorities to traffic classes; rdma_cm then takes its service level from that map, not from the VLAN's. Absent otherwise."},
         {"netdev.*.qos.app", set, setting, medium, "Other application priorities, as SELECTOR:PROTOCOL:PRIORITY (ethertype, tcp, udp, port)."},
         {"netdev.*.qos.prio_tc", list, setting, medium, "The traffic class of each priority."},
         {"netdev.*.qos.tc_tsa", list, setting, medium, "How each traffic class is scheduled: strict, cbs, ets or vendor."},

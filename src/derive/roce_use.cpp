@@ -1,0 +1,135 @@
+// Which RoCE ports are used, by whom, and under which addresses: what the rules ask before they judge one.
+
+#include "base/text.hpp"
+#include "derive/gids.hpp"
+#include "derive/links.hpp"
+#include "derive/topics.hpp"
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+namespace ra {
+namespace {
+
+// Each of the three can say no by itself, whatever else is unknown.
+void derive_in_use(Snapshot& snapshot, const View& port)
+{
+    Derivation reading;
+    const Fact transport = reading.read(port, "transport");
+    const Fact state = reading.read(port, "state");
+    const Fact kinds = reading.read(port, "gid_kinds");
+    const Strings texts = kinds.texts();
+    const bool addressed =
+        std::any_of(texts.begin(), texts.end(), [](const std::string& kind) { return !kind.ends_with("link-local"); });
+    if (!transport.unknown() && transport.text() != "roce") {
+        Derivation().store(snapshot, port, "roce_in_use", std::nullopt);
+    } else if ((!state.unknown() && state.text() != "active") || (!kinds.unknown() && !addressed)) {
+        Derivation().store(snapshot, port, "roce_in_use", false);
+    } else {
+        reading.store(snapshot, port, "roce_in_use", true);
+    }
+}
+
+// A VLAN cannot exceed its parent, while a bond passes its MTU on to its members.
+std::optional<Value> mtu_netdevs_of(Derivation& reading, const View& port)
+{
+    const View netdevs = port.snapshot().at("netdev");
+    Strings names;
+    for (std::string_view name = reading.read(port, "address_netdev").text();
+         !name.empty() && std::find(names.begin(), names.end(), name) == names.end();
+         name = parent_of(netdevs.at(name))) {
+        names.emplace(names.begin(), name);
+    }
+    return names.empty() ? std::nullopt : std::optional<Value>(names);
+}
+
+// NCCL_IB_HCA and UCX_NET_DEVICES: DEVICE[:PORT],... with ^ in front for all but these. NCCL takes a name as a
+// prefix unless = follows.
+bool selects(std::string_view list, const View& port, bool by_prefix)
+{
+    const bool inverted = list.starts_with('^');
+    list.remove_prefix(inverted ? 1 : 0);
+    const bool exact = list.starts_with('=');
+    list.remove_prefix(exact ? 1 : 0);
+    if (list.empty() || list == "all") {
+        return true;
+    }
+    const std::string device = device_of(port).name();
+    const auto entries = split(list, ',');
+    return inverted != std::any_of(entries.begin(), entries.end(), [&](std::string_view entry) {
+               const auto parts = split(entry, ':');
+               return !entry.empty() && (by_prefix && !exact ? device.starts_with(parts[0]) : device == parts[0]) &&
+                      (parts.size() < 2 || parts[1] == port.name());
+           });
+}
+
+std::optional<Value> gid_pins_of(Derivation& reading, const View& port)
+{
+    struct Library {
+        std::string_view index;
+        std::string_view devices;
+        bool by_prefix;
+    };
+    constexpr std::array libraries{Library{"NCCL_IB_GID_INDEX", "NCCL_IB_HCA", true},
+                                   Library{"UCX_IB_GID_INDEX", "UCX_NET_DEVICES", false}};
+    if (reading.read(port, "transport").text() != "roce") {
+        return std::nullopt;
+    }
+    const View environment = port.snapshot().at("stack").at("env");
+    Strings names;
+    for (const Library& library : libraries) {
+        // -1 and "auto" leave the choice to the library.
+        const Fact index = reading.read(environment, library.index);
+        if (index.value != nullptr && parse_integer(to_text(*index.value)).value_or(-1) >= 0 &&
+            selects(reading.read(environment, library.devices).text(), port, library.by_prefix)) {
+            names.emplace_back(library.index);
+        }
+    }
+    return names;
+}
+
+// What is known is kept where the rest is not: one address is enough to show a duplicate.
+void derive_host_addresses(Snapshot& snapshot, const std::vector<View>& ports)
+{
+    static const Address loopback = *parse_address("127.0.0.0/8");
+    Derivation reading;
+    std::set<std::string> found;
+    const auto add = [&](const Address& address) {
+        if (const std::string text = format_host(address);
+            !is_link_local(address) && !in_network(address, loopback) && text != "::1" && text != "::") {
+            found.insert(text);
+        }
+    };
+    for (const View& netdev : reading.all(snapshot.at("netdev"))) {
+        for (const std::string& text : reading.read(netdev, "addresses").texts()) {
+            if (const auto address = parse_address(text)) {
+                add(*address);
+            }
+        }
+    }
+    for (const View& port : ports) {
+        if (port.get("transport").text() == "roce") {
+            for (const Gid& gid : read_gids(reading, port)) {
+                add(gid.address);
+            }
+        }
+    }
+    (found.empty() ? reading : Derivation())
+        .store(snapshot, snapshot.root(), "host.rdma_addresses", Strings(found.begin(), found.end()));
+}
+
+} // namespace
+
+void derive_roce_use(Snapshot& snapshot)
+{
+    const std::vector<View> ports = all_ports(snapshot);
+    for (const View& port : ports) {
+        derive_in_use(snapshot, port);
+        derive(snapshot, port, "mtu_netdevs", mtu_netdevs_of);
+        derive(snapshot, port, "gid_pins", gid_pins_of);
+    }
+    derive_host_addresses(snapshot, ports);
+}
+
+} // namespace ra
