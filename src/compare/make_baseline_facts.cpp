@@ -17,7 +17,7 @@ constexpr std::string_view incidental = "limits.process.* limits.service.*.runni
 
 // These follow from facts that are expected, and would only repeat a finding.
 constexpr std::string_view implied =
-    "numa.* host.os_family host.cpu.vendor host.gpu.vendors module.*.source_version device.*.model "
+    "numa.* module.*.built_in host.os_family host.cpu.vendor host.gpu.vendors module.*.source_version device.*.model "
     "device.*.hardware_revision device.*.uverbs.abi *.devlink.firmware_running *.pci.vendor_id *.pci.max_width "
     "*.pci.max_speed_gts *.pci.max_payload_supported *.port.*.roce_mtu *.port.*.transport *.port.*.phys_state "
     "*.port.*.max_mtu *.port.*.max_message_bytes *_table_length netdev.*.firmware netdev.*.driver_version";
@@ -171,7 +171,8 @@ std::vector<Topic> host_topics(std::span<const Specimen> hosts, bool privileged)
             }
         }
     }
-    for (const char* name : {"stack.ofed_loaded", "stack.env.*", "host.boot.*", "module.*.blacklisted"}) {
+    for (const char* name :
+         {"stack.ofed_loaded", "stack.env.*", "host.boot.*", "module.*.blacklisted", "module.*.configured.*"}) {
         list.watch({}, to_path(name));
     }
     return list.sorted();

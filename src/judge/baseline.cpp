@@ -1,7 +1,9 @@
 #include "judge/baseline.hpp"
 
 #include "base/display.hpp"
+#include "base/nodeset.hpp"
 #include "facts/meaning.hpp"
+#include "judge/baseline_fix.hpp"
 
 #include <fmt/core.h>
 
@@ -67,6 +69,11 @@ std::optional<Value> value_of(const Fact& fact)
     return fact.value != nullptr ? std::optional(*fact.value) : std::nullopt;
 }
 
+std::string or_change(std::string_view fix, const std::string& origin)
+{
+    return fmt::format("{}; or change the baseline ({})", fix, origin);
+}
+
 Finding finding_for(const Miss& miss, const Expectation& expectation, const Snapshot& node)
 {
     const FactSpec& spec = *miss.demand->target.spec;
@@ -76,16 +83,16 @@ Finding finding_for(const Miss& miss, const Expectation& expectation, const Snap
         found = "matches nothing";
     }
     const bool linked = !miss.place.empty() && miss.place != miss.name;
-    Finding finding{std::string(baseline_rule),
-                    Severity::error,
-                    node.label,
-                    subject,
-                    fmt::format("{} {}, expected {}", name, found, miss.demand->condition.wanted),
-                    std::string(spec.why),
-                    {{miss.fact_name(), value_of(miss.fact)}},
-                    fmt::format("put {} right, or change the baseline ({})", linked ? miss.place[1] : "the node",
-                                expectation.origin),
-                    {miss.name}};
+    Finding finding{
+        std::string(baseline_rule),
+        Severity::error,
+        node.label,
+        subject,
+        fmt::format("{} {}, expected {}", name, found, miss.demand->condition.wanted),
+        std::string(spec.why),
+        {{miss.fact_name(), value_of(miss.fact)}},
+        or_change(baseline_fix(miss.place, spec, miss.demand->condition, miss.fact.value), expectation.origin),
+        {miss.name}};
     if (linked) {
         finding.concerns.push_back(miss.place);
     }
@@ -186,13 +193,46 @@ Finding count_finding(const Group& group, const Members& members, const Snapshot
                                      value != nullptr ? display_value(*miss.demand->target.spec, *value) : "absent"));
         finding.evidence.push_back({miss.fact_name(), value_of(miss.fact)});
     }
-    finding.message += members.names.empty() ? "" : fmt::format(" (found: {})", join(members.names, ", "));
+    finding.message += members.names.empty() ? "" : fmt::format(" (found: {})", fold_nodeset(members.names));
+    if (constexpr std::size_t most_shown = 4; others.size() > most_shown) {
+        others.resize(most_shown);
+        others.emplace_back("...");
+    }
     finding.message += others.empty() ? "" : "; " + join(others, ", ");
     const std::string_view advice = !too_few         ? "remove or disable what is extra"
                                     : others.empty() ? "look for a lost adapter in lspci and the kernel log"
-                                                     : "put what differs right, look for a lost adapter in lspci";
-    finding.fix = fmt::format("{}, or change the baseline ({})", advice, group.origin);
+                                                     : "correct what differs, or look for a lost adapter in lspci";
+    finding.fix = or_change(advice, group.origin);
     return finding;
+}
+
+struct Failure {
+    Finding finding;
+    const FactSpec* spec;
+};
+
+// A port that is down, or a module that is not loaded, is one finding, not one for each thing that it then lacks.
+bool is_moot(const Failure& failure, const Failure& cause)
+{
+    const std::string& pattern = cause.spec->pattern;
+    const std::optional<Value>& found = cause.finding.evidence[0].value;
+    if (pattern == "device.*.port.*.state") {
+        const std::string_view follows = failure.spec->follows;
+        return failure.finding.subject == cause.finding.subject && found != Value("active") &&
+               (contains(follows, "port.*.state") || contains(follows, "*.carrier"));
+    }
+    const Path& name = failure.finding.concerns[0];
+    return !found && pattern.starts_with("module.") && pattern.ends_with(".loaded") && name.size() > 2 &&
+           name[0] == "module" && name[1] == cause.finding.concerns[0][1] &&
+           is_one_of(name[2], "param version in_tree built_in source_version");
+}
+
+bool follows(const Failure& failure, const Failure& cause)
+{
+    const std::string& subject = failure.finding.subject;
+    const std::string& place = cause.finding.subject;
+    return (place == subject || place == "host" || subject.starts_with(place + "/")) &&
+           is_one_of(cause.spec->pattern, failure.spec->follows);
 }
 
 class Judge {
@@ -235,11 +275,11 @@ public:
     {
         std::vector<std::pair<int, Finding*>> ranked;
         for (Failure& failure : failures_) {
-            const FactSpec* cause = cause_of(failure);
-            // A port that is down is one finding, not one for each thing that it cannot then have.
-            if (cause == nullptr || cause != port_state_) {
-                ranked.emplace_back((cause != nullptr ? 3 : 0) + static_cast<int>(failure.spec->impact),
-                                    &failure.finding);
+            const auto makes_moot = [&](const Failure& other) { return is_moot(failure, other); };
+            const auto causes = [&](const Failure& other) { return follows(failure, other); };
+            if (std::none_of(failures_.begin(), failures_.end(), makes_moot)) {
+                const int after_causes = std::any_of(failures_.begin(), failures_.end(), causes) ? 3 : 0;
+                ranked.emplace_back(after_causes + static_cast<int>(failure.spec->impact), &failure.finding);
             }
         }
         std::stable_sort(ranked.begin(), ranked.end(), [](const auto& a, const auto& b) { return a.first < b.first; });
@@ -250,41 +290,13 @@ public:
     }
 
 private:
-    struct Failure {
-        Finding finding;
-        const FactSpec* spec;
-    };
-
     void blocked(const std::string& subject, std::vector<UnknownFact> unknown)
     {
         result_.not_evaluated.push_back(
             {std::string(baseline_rule), Severity::error, node_.label, subject, std::move(unknown), true});
     }
 
-    const FactSpec* cause_of(const Failure& failure) const
-    {
-        const std::string& subject = failure.finding.subject;
-        const std::string_view follows = failure.spec->follows;
-        const FactSpec* cause = nullptr;
-        for (const Failure& other : failures_) {
-            const std::string& place = other.finding.subject;
-            if (other.spec == failure.spec ||
-                (place != subject && place != "host" && !subject.starts_with(place + "/"))) {
-                continue;
-            }
-            const bool down = other.spec == port_state_ && other.finding.evidence[0].value != Value("active");
-            if (down && place == subject && (contains(follows, "port.*.state") || contains(follows, "*.carrier"))) {
-                return port_state_;
-            }
-            if (other.spec != port_state_ && is_one_of(other.spec->pattern, follows)) {
-                cause = other.spec;
-            }
-        }
-        return cause;
-    }
-
     const Snapshot& node_;
-    const FactSpec* port_state_ = find_spec({"device", "*", "port", "*", "state"});
     std::vector<Failure> failures_;
     Judgement result_;
 };

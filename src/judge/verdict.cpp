@@ -184,6 +184,9 @@ Verdict check_node(const Snapshot& node, const Policy& policy)
 
     Strings& incomplete = verdict.incomplete;
     incomplete.push_back(emptiness_problem(node));
+    if (incomplete.back().empty() && verdict.evaluated == 0) {
+        incomplete.back() = "there is nothing to judge: no rule or expectation could be evaluated";
+    }
     incomplete.push_back(policy.max_age ? age_problem(node, *policy.max_age, policy.now) : "");
     incomplete.insert(incomplete.end(), policy.baseline.incomplete.begin(), policy.baseline.incomplete.end());
     add_blocked(node, policy, verdict);

@@ -141,12 +141,6 @@ std::string policy_text(const Policy& policy, std::span<const Verdict> verdicts,
             used.push_back(kind + join(*files, ", "));
         }
     }
-    if (const std::string open = unchecked_sentence(policy); !open.empty()) {
-        text += tagged(terminal, Paint::dim, "note",
-                       policy.baseline.files.empty()
-                           ? "without --baseline, " + open + "; rdma-audit baseline makes one from a good node"
-                           : open + ": the baseline does not say what they should be");
-    }
     return text + (used.empty() ? "" : tagged(terminal, Paint::dim, "used", join(used, "; ")));
 }
 
@@ -170,6 +164,14 @@ std::string check_text(const CheckResult& result, const Terminal& terminal)
         for (const Unreadable& node : result.unreadable) {
             text += tagged(terminal, Paint::yellow, "skipped", node.reason);
         }
+    }
+    const std::string open = unchecked_sentence(result.policy);
+    const std::string_view hint = result.policy.baseline.files.empty()
+                                      ? "--baseline can check them; rdma-audit baseline makes one from a good node"
+                                      : "a group with a count, and an expected port state, would close the gap";
+    if (!open.empty()) {
+        const bool said = contains(text.substr(0, text.find('\n')), open);
+        text += tagged(terminal, Paint::dim, "note", fmt::format("{}{}", said ? "" : open + ": ", hint));
     }
     text += policy_text(result.policy, result.verdicts, terminal);
     if (text.ends_with("\n\n")) {

@@ -2,6 +2,7 @@
 
 #include "base/display.hpp"
 #include "base/nodeset.hpp"
+#include "judge/baseline.hpp"
 
 #include <fmt/core.h>
 
@@ -73,7 +74,9 @@ std::string group_text(const Alike& group, const Terminal& terminal, bool name_n
         lead = indent;
     }
     if (!first.symptom.empty()) {
-        text += terminal.paragraph(indent + terminal.paint(Paint::dim, "symptom: "), first.symptom);
+        // A baseline knows only why a fact matters, not what this value of it does.
+        const std::string_view label = first.rule == baseline_rule ? "why: " : "symptom: ";
+        text += terminal.paragraph(indent + terminal.paint(Paint::dim, label), first.symptom);
     }
     Strings fixes;
     for (const Finding* finding : group) {

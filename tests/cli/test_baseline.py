@@ -111,6 +111,29 @@ def test_a_port_that_is_down_is_one_finding(site):
     assert unmet(site.report(facts=down, baseline=baseline)) == [("mlx5_1/1", "state is down, expected active")]
 
 
+def test_a_module_that_is_not_loaded_is_one_finding(site):
+    baseline = "[expect.module]\nlnet = { loaded = true, param.a = 1 }\nmlx5_core.param.prof_sel = 1"
+    assert sorted(message.split()[0] for _, message in unmet(site.report(baseline=baseline))) == [
+        "module.lnet.loaded",
+        "module.mlx5_core.param.prof_sel",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("expectation", "fix"),
+    [
+        ('"device.*.port.*.net.mtu" = 4200', "ip link set 'e;0' mtu 4200"),
+        ('"device.*.port.*.net.mtu" = { max = 4200 }', "network configuration of 'e;0'"),
+        ("module.mlx5_core.param.prof_sel = 1", "options mlx5_core prof_sel=1"),
+        ("module.lnet.loaded = true", "modprobe lnet"),
+        ("module.lnet.loaded = false", "{ absent = true }"),
+    ],
+)
+def test_a_fix_has_the_hosts_own_names_quoted(site, expectation, fix):
+    findings = site.report(facts=roce_node(1, netdev="e;{}"), baseline="[expect]\n" + expectation)["findings"]
+    assert any(fix in finding["fix"] for finding in findings if finding["rule"] == "baseline")
+
+
 def test_a_cause_comes_before_its_consequence(site):
     baseline = '[[devices]]\nexpect = { "caps.max_qp" = 1, firmware = "17" }'
     assert [message.split()[0] for _, message in unmet(site.report(baseline=baseline))] == ["firmware", "caps.max_qp"]

@@ -84,6 +84,7 @@ def test_an_ordinary_user_passes_a_baseline_that_root_made(site, binary, kind):
         {"stack.ofed_loaded": "5.8-3.0.7"},
         {"stack.env.NCCL_IB_GID_INDEX": 3},
         {"module.mlx5_core.param.prof_sel": 1},
+        {"module.mlx5_core.configured.prof_sel": 1},
         {"limits.login.memlock.hard": 65536},
         {"device.mlx5_5.firmware": "16.35.4030"},
         {"device.mlx5_5.board_id": "MT_0000000012"},
