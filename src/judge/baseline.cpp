@@ -8,6 +8,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
+#include <tuple>
 
 namespace ra {
 namespace {
@@ -248,7 +250,7 @@ public:
             for (const Miss& miss : misses) {
                 if (miss.fact.unknown()) {
                     blocked(subject_of(miss.name).first, {{format_path(miss.name), miss.fact.reason}});
-                } else {
+                } else if (said_.emplace(miss.name, miss.place, miss.demand->condition.wanted).second) {
                     failures_.push_back({finding_for(miss, expectation, node_), miss.demand->target.spec});
                 }
             }
@@ -298,6 +300,7 @@ private:
 
     const Snapshot& node_;
     std::vector<Failure> failures_;
+    std::set<std::tuple<Path, Path, std::string>> said_; // two lines may ask the same of one fact
     Judgement result_;
 };
 

@@ -134,6 +134,10 @@ def test_a_fix_has_the_hosts_own_names_quoted(site, expectation, fix):
     assert any(fix in finding["fix"] for finding in findings if finding["rule"] == "baseline")
 
 
+def test_two_lines_that_ask_the_same_are_one_finding(site):
+    assert len(unmet(site.report(baseline='expect."device.*.firmware" = "1"\n[[devices]]\nexpect.firmware = "1"'))) == 1
+
+
 def test_a_cause_comes_before_its_consequence(site):
     baseline = '[[devices]]\nexpect = { "caps.max_qp" = 1, firmware = "17" }'
     assert [message.split()[0] for _, message in unmet(site.report(baseline=baseline))] == ["firmware", "caps.max_qp"]

@@ -203,3 +203,19 @@ def test_a_ready_baseline_passes_a_fitting_node_and_fails_a_broken_one(site, nam
     assert run.code == 0, run
     for number, content in enumerate(broken):
         assert unmet(judged(site, node(f"broken{number}", content), name)), number
+
+
+def test_captured_trees_meet_their_own_baselines(site, samples):
+    archives = sorted((samples / "sysfs").glob("*.tar.gz"))
+    assert archives
+    for archive in archives:
+        folder = site.folder / archive.name
+        shutil.unpack_archive(archive, folder)
+        root = min((path.parent for path in folder.rglob("sys") if path.is_dir()), key=lambda path: len(path.parts))
+        assert site.audit("snapshot", "--root", root, "-o", "captured.toml").code == 0
+        report = judged(site, "captured.toml", site.write("made.toml", made(site, "captured.toml")))
+        assert not unmet(report), archive
+        # A tree that lacks one device's folder cannot show that this device is no member of a group.
+        partial = '"device.*" = "not-in-input"' in (site.folder / "captured.toml").read_text()
+        unknown = {fact for item in report["not_evaluated"] if item["rule"] == "baseline" for fact in item["unknown"]}
+        assert unknown == ({"device.*"} if partial else set()), archive
