@@ -1,0 +1,36 @@
+# shellcheck shell=bash disable=SC2154
+# vm: --pair
+# Two nodes on one cable: healthy twins first, then node 2 goes bad.
+node=node$LAB_NODE
+node_up
+meet up
+
+listening() { [[ $(rdma resource show cm_id) == *LISTEN* ]]; }
+
+if ((LAB_NODE == 1)); then
+  rping -s -a 192.0.2.1 -C 3 &
+  wait_for listening
+  meet listening
+  wait
+else
+  meet listening
+  record rping timeout 120 rping -c -a 192.0.2.1 -C 3 -v
+fi
+meet pinged
+
+snap "$node"
+snap_as_user "$node-user"
+record "check-$node" rdma-audit check --timeout 120 --format json
+record "check-$node-user" as_user rdma-audit check --timeout 120 --format json
+((LAB_NODE == 2)) || exit 0
+
+ip link set "$bond" mtu 1500
+snap small-mtu
+ip link set "$bond" mtu 9000
+
+echo '* - memlock 64' >/etc/security/limits.d/rdma.conf
+mkdir /run/services
+cp /bin/sleep /run/services/slurmd
+start slurmd prlimit --memlock=65536 /run/services/slurmd infinity
+snap low-memlock
+record check-low-memlock rdma-audit check --timeout 120 --format json
