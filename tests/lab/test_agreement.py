@@ -72,7 +72,9 @@ def test_ibv_devinfo_caps(guest, node, device):
 @pytest.mark.parametrize("device", DEVICES)
 def test_ibv_devinfo_port(guest, node, device):
     tool = fields(devinfo(guest, device))
-    lanes = int(tool["active_width"].split("X")[0])
+    rate = int(tool["active_width"].split("X")[0]) * float(tool["active_speed"].split()[0])
+    if device == "rxe0":  # Verbs cannot express less than 2.5 Gb/s, so ethtool knows better.
+        rate = int(fields(guest.output("ethtool-link-ens1"))["Speed"].removesuffix("Mb/s")) / 1000
     assert_agrees(
         node["device"][device]["port"]["1"],
         {
@@ -84,8 +86,7 @@ def test_ibv_devinfo_port(guest, node, device):
             "max_message_bytes": int(tool["max_msg_sz"], 16),
             "gid_table_length": int(tool["gid_tbl_len"]),
             "pkey_table_length": int(tool["pkey_tbl_len"]),
-            "lanes": lanes,
-            "rate_gbps": lanes * float(tool["active_speed"].split()[0]),
+            "rate_gbps": rate,
         },
     )
 
@@ -169,6 +170,7 @@ def test_dcb(guest, node, netdev):
             "prio_tc": ets["prio_tc"],
             "tc_tsa": ets["tc_tsa"],
             "tc_bandwidth": ets["tc_bw"],
+            "tc_max_rate": [rate * 8 // 1000 for rate in guest.json(f"dcb-maxrate-{netdev}")["tc_maxrate"]],
             "willing": ets["willing"],
             "prio_buffer": buffer["prio_buffer"],
             "buffer_bytes": buffer["buffer_size"],
@@ -226,8 +228,8 @@ def lspci(guest):
 def pcie_link(text):
     link = {}
     for register, prefix in ("LnkCap", "max_"), ("LnkSta", ""):
-        speed, width = re.search(rf"{register}:.*Speed ([\d.]+)GT/s.*?, Width x(\d+)", text).groups()
-        link |= {f"{prefix}speed_gts": float(speed), f"{prefix}width": int(width)}
+        speed, width = re.search(rf"{register}:.*Speed (?:([\d.]+)GT/s|unknown).*?, Width x(\d+)", text).groups()
+        link |= {f"{prefix}speed_gts": speed and float(speed), f"{prefix}width": int(width) or None}
     return link | {"max_payload": int(re.search(r"MaxPayload (\d+) bytes, MaxReadReq", text)[1])}
 
 

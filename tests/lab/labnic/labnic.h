@@ -16,28 +16,29 @@
 #define LABNIC_VERSION_SIZE 32
 
 struct labnic {
-  struct pci_dev* pci;
-  atomic_t reads;
-  char running_firmware[LABNIC_VERSION_SIZE];
-  char stored_firmware[LABNIC_VERSION_SIZE];
+    struct pci_dev* pci;
+    atomic_t reads;
+    char running_firmware[LABNIC_VERSION_SIZE];
+    char stored_firmware[LABNIC_VERSION_SIZE];
 
-  struct ieee_pfc pfc;
-  struct ieee_ets ets;
-  struct dcbnl_buffer buffer;
-  u8 dcbx;
+    struct ieee_pfc pfc;
+    struct ieee_ets ets;
+    struct ieee_maxrate max_rate;
+    struct dcbnl_buffer buffer;
+    u8 dcbx;
 
-  u32 speed;
-  u8 autoneg;
-  struct ethtool_pauseparam pause;
-  u32 fec;
-  u32 rx_ring;
-  u32 tx_ring;
-  u32 private_flags;
+    u32 speed;
+    u8 autoneg;
+    struct ethtool_pauseparam pause;
+    u32 fec;
+    u32 rx_ring;
+    u32 tx_ring;
+    u32 private_flags;
 
-  struct devlink* devlink;
-  struct devlink_port port;
-  struct devlink_health_reporter* reporter;
-  u16 eswitch_mode;
+    struct devlink* devlink;
+    struct devlink_port port;
+    struct devlink_health_reporter* reporter;
+    u16 eswitch_mode;
 };
 
 /* Counts a read of one kind, and hangs in it while the module's parameters say so. */

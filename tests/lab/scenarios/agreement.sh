@@ -13,6 +13,7 @@ ethtool --set-fec "$member2" encoding baser
 ethtool -G "$member1" rx 4096
 ethtool --set-priv-flags "$member1" dropless_rq on
 set_dcb pfc set dev "$member1" prio-pfc 4:on 5:on
+set_dcb maxrate set dev "$member1" tc-maxrate 1:20Gbit
 set_dcb dcbx set dev "$member1" lld-managed ieee
 control "$lossless" stored_firmware 1.6.2
 control "$lossless" firmware_error 1
@@ -50,7 +51,7 @@ for netdev in "$plain" "$lossless" "$member1" "$member2"; do
   record "ethtool-fec-$netdev" ethtool --show-fec "$netdev"
   record "ethtool-flags-$netdev" ethtool --show-priv-flags "$netdev"
   record "devlink-eswitch-$netdev" devlink -j dev eswitch show "pci/$(pci_address "$netdev")"
-  for table in pfc ets app buffer dcbx; do
+  for table in pfc ets app buffer dcbx maxrate; do
     record "dcb-$table-$netdev" dcb -j -N "$table" show dev "$netdev"
   done
 done
