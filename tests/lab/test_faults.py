@@ -6,7 +6,7 @@ import pytest
 
 SCENARIO = "faults"
 
-# The snapshot's name: the fact, a name that its subject must hold, the healthy value and the faulty one.
+# The snapshot's name: the fact, a word in its full name, the healthy value and the faulty one.
 FAULTS = {
     "mtu-port": ("netdev.*.mtu", "ens2", 9000, 1500),
     "mtu-vlan": ("netdev.*.mtu", "ens2.100", 9000, 1500),
@@ -16,7 +16,7 @@ FAULTS = {
     "pfc-off": ("netdev.*.qos.pfc", "ens2", [3], []),
     "pfc-priority": ("netdev.*.qos.pfc", "ens2", [3], [4]),
     "dscp-priority": ("netdev.*.qos.dscp_map", "ens2", ["26:3", "48:6"], ["26:4", "48:6"]),
-    "dscp-untrusted": ("netdev.*.qos.trust", "ens2", "dscp", "pcp"),
+    "dscp-unmapped": ("netdev.*.qos.dscp_map", "ens2", ["26:3", "48:6"], []),
     "ets-bandwidth": ("netdev.*.qos.tc_bandwidth", "ens2", [30, 70, 0, 0, 0, 0, 0, 0], [95, 5, 0, 0, 0, 0, 0, 0]),
     "global-pause": ("netdev.*.pause.rx", "ens2", False, True),
     "link-no-carrier": ("device.*.port.*.state", "rxe1", "active", "down"),
@@ -57,7 +57,7 @@ def test_fault_is_the_only_difference(guest, fault):
     guest.snapshot(fault)
     status, report = guest.audit("diff", "healthy", fault)
     assert [(found["fact"], found["a"], found["b"]) for found in report["differences"]] == [(fact, healthy, faulty)]
-    assert subject in str(report["differences"][0]["subjects"])
+    assert subject in str(report["differences"][0]["names"])
     assert (status, report["verdict"]) == (1, "different")
 
 

@@ -85,7 +85,7 @@ qos_faults() {
   set_dcb app replace dev "$lossless" dscp-prio 26:4
   snap dscp-priority
   set_dcb app flush dev "$lossless" dscp-prio
-  snap dscp-untrusted
+  snap dscp-unmapped
   set_dcb app add dev "$lossless" dscp-prio 26:3 48:6
 
   set_dcb ets set dev "$lossless" tc-bw 0:95 1:5
