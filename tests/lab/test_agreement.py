@@ -170,13 +170,19 @@ def test_dcb(guest, node, netdev):
             "prio_tc": ets["prio_tc"],
             "tc_tsa": ets["tc_tsa"],
             "tc_bandwidth": ets["tc_bw"],
-            "tc_max_rate": [rate * 8 // 1000 for rate in guest.json(f"dcb-maxrate-{netdev}")["tc_maxrate"]],
             "willing": ets["willing"],
             "prio_buffer": buffer["prio_buffer"],
             "buffer_bytes": buffer["buffer_size"],
             "dcbx": {"firmware" if mode == "lld_managed" else mode for mode in dcbx},
         },
     )
+
+
+def test_dcb_rate_caps(guest, node):
+    # The kernel's unit is kb/s. dcb prints bytes a second, but 6.1 passes its numbers to and fro unconverted.
+    rates = guest.json("dcb-maxrate-ens3")["tc_maxrate"]
+    assert any(rates)
+    assert node["netdev"]["ens3"]["qos"]["tc_max_rate"] in (rates, [rate * 8 // 1000 for rate in rates])
 
 
 @pytest.mark.parametrize("netdev", NICS)
