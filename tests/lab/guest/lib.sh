@@ -34,6 +34,7 @@ pci_address() { basename "$(readlink "/sys/class/net/$1/device")"; }
 as_user() { setpriv --reuid=user --regid=user --clear-groups "$@"; }
 
 # dcb 6.1 reports a protocol error when the clock's second changes between its two requests.
+# It cannot finish a half-done `app replace`, so use `app del` and `app add`.
 set_dcb() { dcb "$@" 2>/dev/null || dcb "$@" 2>/dev/null || dcb "$@"; }
 
 # meet NAME: under --pair, waits until the other guest has come to the same point.

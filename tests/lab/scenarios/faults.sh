@@ -82,7 +82,8 @@ qos_faults() {
   snap pfc-priority
   set_dcb pfc set dev "$lossless" prio-pfc all:off 3:on
 
-  set_dcb app replace dev "$lossless" dscp-prio 26:4
+  set_dcb app del dev "$lossless" dscp-prio 26:3
+  set_dcb app add dev "$lossless" dscp-prio 26:4
   snap dscp-priority
   set_dcb app flush dev "$lossless" dscp-prio
   snap dscp-unmapped
