@@ -56,11 +56,20 @@ def test_check_passes_a_healthy_node(guest, name):
     assert (report["verdict"], report["findings"]) == ("pass", [])
 
 
-def test_check_fails_a_node_whose_jobs_cannot_lock_memory(guest):
-    live = guest.status("check-low-memlock"), json.loads(guest.text("check-low-memlock.out"))
-    for status, report in live, guest.audit("check", "low-memlock"):
-        assert (status, report["verdict"]) == (1, "fail")
-        assert [finding["rule"] for finding in report["findings"] if finding["severity"] == "error"] == ["memlock-low"]
+def severities(report):
+    return {finding["rule"]: finding["severity"] for finding in report["findings"]}
+
+
+def test_live_check_warns_of_a_low_login_memlock(guest):
+    assert severities(json.loads(guest.text("check-low-memlock.out")))["memlock-low"] == "warning"
+
+
+def test_low_login_memlock_fails_a_node_that_has_verbs_users(guest, tmp_path):
+    baseline = tmp_path / "baseline.toml"
+    baseline.write_text("format = 1\n[declare]\nverbs_users = true\n")
+    assert guest.audit("check", "node2", "--baseline", baseline)[0] == 0
+    status, report = guest.audit("check", "low-memlock", "--baseline", baseline)
+    assert (status, report["verdict"], severities(report)["memlock-low"]) == (1, "fail", "error")
 
 
 BASELINE = """
