@@ -33,9 +33,9 @@ void add_policy_json(Json& document, const Policy& policy, std::span<const Verdi
         waivers.add(std::move(json));
     }
     Json files = Json::object();
-    files.set("rules", policy.rules.site_files).set("baselines", policy.baseline.files);
-    files.set("waivers", policy.waiver_files);
-    document.set("not_checked", left_unchecked(policy.baseline));
+    files.set("rules", Value(policy.rules.site_files)).set("baselines", Value(policy.baseline.files));
+    files.set("waivers", Value(policy.waiver_files));
+    document.set("not_checked", Value(left_unchecked(policy.baseline)));
     document.set("waivers", std::move(waivers)).set("files", std::move(files));
 }
 
@@ -48,7 +48,7 @@ std::string check_json(const CheckResult& result)
     for (const Verdict& verdict : result.verdicts) {
         Json node = Json::object();
         node.set("node", verdict.node).set("verdict", name_of(verdict.outcome));
-        nodes.add(node.set("evaluated", verdict.evaluated).set("incomplete", verdict.incomplete));
+        nodes.add(node.set("evaluated", verdict.evaluated).set("incomplete", Value(verdict.incomplete)));
         for (const Finding& finding : verdict.findings) {
             findings.add(finding_json(finding));
         }

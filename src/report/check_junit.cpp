@@ -126,6 +126,7 @@ std::string properties(const CheckResult& result)
 std::string check_junit(const CheckResult& result)
 {
     std::vector<Suite> suites;
+    suites.reserve(result.verdicts.size() + result.unreadable.size());
     for (const Verdict& verdict : result.verdicts) {
         suites.push_back(suite_for(verdict, result.policy));
     }
