@@ -11,6 +11,7 @@ void derive_facts(Snapshot& snapshot)
     derive_netdev_stacks(snapshot);
     derive_roce(snapshot);
     derive_roce_use(snapshot);
+    derive_multi_homing(snapshot);
     derive_pcie(snapshot);
 }
 

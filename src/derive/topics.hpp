@@ -10,6 +10,7 @@ void derive_port_tables(Snapshot& snapshot);
 void derive_netdev_stacks(Snapshot& snapshot);
 void derive_roce(Snapshot& snapshot);
 void derive_roce_use(Snapshot& snapshot);
+void derive_multi_homing(Snapshot& snapshot);
 void derive_pcie(Snapshot& snapshot);
 
 } // namespace ra

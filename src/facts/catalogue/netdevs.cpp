@@ -35,6 +35,8 @@ Rows netdevs()
         {"netdev.*.routing", set, setting, high, "The routes without this host's own addresses; they choose the port and next hop of each connection.", derived, "netdev.*.subnets netdev.*.up netdev.*.carrier netdev.*.master_kind"},
         {"netdev.*.policy", set, setting, high, "The policy rules without this host's own addresses; they keep replies on the port that was asked.", derived, "netdev.*.subnets netdev.*.routing netdev.*.up"},
         {"netdev.*.static_neighbours", set, setting, high, "Permanent neighbour entries, as ADDRESS MAC; a stale one sends RDMA traffic to the wrong port.", 0, "netdev.*.up"},
+        {"netdev.*.subnet_rivals", set, layout, low, "The other RDMA netdevs that are up in one of its IPv4 subnets, outside VRFs; absent if there are none.", derived | quiet},
+        {"netdev.*.source_routed", boolean, layout, low, "Where it has such rivals: a rule leads from its address to a table with a route through it.", derived | quiet},
 
         // Effective values: the kernel combines conf/all with the interface's own.
         {"netdev.*.ipv4.arp_{ignore,announce,filter}", integer, setting, medium, "With several ports in a subnet, decides whether a peer learns the wrong port's MAC."},
