@@ -27,6 +27,7 @@ void collect_host(const Host& host, const Recorder& out);
 void collect_modules(const Host& host, const Recorder& out);
 void collect_modprobe(const Host& host, const Recorder& out);
 void collect_stack(const Host& host, const Recorder& out);
+void collect_peer_memory_request(const Host& host, const Recorder& out);
 void collect_environment(const Host& host, const Recorder& out);
 void collect_limits(const Host& host, const Recorder& out);
 void collect_job_settings(const Host& host, const Recorder& out);
@@ -44,6 +45,7 @@ void collect_adapters(const Host& host, const Recorder& out);
 void collect_gpus(const Host& host, const Recorder& out);
 void collect_tree_netdevs(const Host& host, const Recorder& out);
 void collect_netdev_settings(const Host& host, const Recorder& out);
+void collect_ipoib_profiles(const Host& host, const Recorder& out);
 
 // Netlink, ethtool and verbs
 void collect_resources(const Host& host, const Recorder& out);
@@ -67,6 +69,7 @@ std::span<const Collector> collectors()
          "stack.ofed_* stack.doca_installed stack.rdma_core stack.verbs_* stack.provider* stack.rdma_cm.* stack.lustre "
          "stack.peer_memory stack.nccl"},
         {"environment", collect_environment, "", "stack.env.* stack.env_at.*"},
+        {"peer-memory", collect_peer_memory_request, "modules", "stack.peer_memory_*"},
         {"limits", collect_limits, "", "limits.process.** limits.systemd.** limits.service.**"},
         {"jobs", collect_job_settings, "", "limits.slurm.* limits.logind.*"},
         {"login", collect_login, "host limits", "limits.login.** limits.root.**"},
@@ -75,6 +78,7 @@ std::span<const Collector> collectors()
         {"devices", collect_devices, "",
          "device.* device.*.board_id device.*.driver device.*.firmware device.*.role device.*.model "
          "device.*.hardware_revision device.*.node_type device.*.*_guid device.*.description device.*.uverbs.* "
+         "device.*.firmware_config.** "
          "device.*.representor_ports device.*.pci.address device.*.pci.*_id device.*.pci.driver device.*.pci.physfn "
          "device.*.port.* device.*.port.*.link_layer device.*.port.*.representor device.*.port.*.netdev "
          "device.*.port.*.guid device.*.port.*.subnet_prefix device.*.port.*.gid.**"},
@@ -99,7 +103,8 @@ std::span<const Collector> collectors()
          "stack.netns_mode stack.copy_on_fork device.*.resources.* device.*.adaptive_moderation", true},
         {"netdevs", collect_netdevs, "devices",
          "netdev.* netdev.*.kind netdev.*.up netdev.*.carrier netdev.*.mtu netdev.*.mac netdev.*.parent "
-         "netdev.*.master netdev.*.master_kind netdev.*.vlan.* netdev.*.bond.* netdev.*.ipoib.* netdev.*.addresses "
+         "netdev.*.master netdev.*.master_kind netdev.*.vlan.* netdev.*.bond.* netdev.*.addresses "
+         "netdev.*.ipoib.mode netdev.*.ipoib.pkey netdev.*.ipoib.umcast "
          "netdev.*.mqprio",
          true},
         {"routes", collect_routes, "netdevs", "netdev.*.routes netdev.*.rules netdev.*.static_neighbours", true},
@@ -117,6 +122,7 @@ std::span<const Collector> collectors()
         {"netdev-files", collect_tree_netdevs, "devices", "netdev.*"},
         {"netdev-settings", collect_netdev_settings, "netdevs netdev-files",
          "netdev.*.ipv4.* netdev.*.ipv6_disabled netdev.*.ecn.*"},
+        {"ipoib-profiles", collect_ipoib_profiles, "netdevs netdev-files", "netdev.*.ipoib.configured_*"},
     };
     return table;
 }

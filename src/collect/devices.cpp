@@ -112,6 +112,10 @@ private:
         core.record("node_guid", "node_guid", parse_guid);
         core.record("sys_image_guid", "sys_image_guid", parse_guid);
         core.text("description", "node_desc");
+        // Reading these takes the vendor's tool, which writes to the adapter's registers.
+        if ((driver_.empty() ? name_ : driver_).starts_with("mlx") && !is_one_of(role_, "vf sf management")) {
+            files_.out.unread("firmware_config.**", Reason::unsupported);
+        }
 
         const Attributes vendor = files_.optional(files_.has("sys_image_guid") && !driver_.starts_with("mlx"));
         vendor.text("board_id", "board_id");

@@ -13,6 +13,8 @@ void derive_facts(Snapshot& snapshot)
     derive_roce_use(snapshot);
     derive_multi_homing(snapshot);
     derive_pcie(snapshot);
+    derive_cards(snapshot);
+    derive_kernel(snapshot);
 }
 
 } // namespace ra

@@ -12,5 +12,7 @@ void derive_roce(Snapshot& snapshot);
 void derive_roce_use(Snapshot& snapshot);
 void derive_multi_homing(Snapshot& snapshot);
 void derive_pcie(Snapshot& snapshot);
+void derive_cards(Snapshot& snapshot);
+void derive_kernel(Snapshot& snapshot);
 
 } // namespace ra

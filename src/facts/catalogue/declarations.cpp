@@ -8,6 +8,13 @@ Rows declarations()
     static constexpr Row rows[] = {
         {"declare.verbs_users", boolean, setting, high, "Whether user-space programs use RDMA here: true makes a finite memlock an error, false silences it.", declared},
         {"declare.qp_need", integer, setting, high, "How many queue pairs the largest job needs on one adapter.", declared},
+        {"declare.ports_up", boolean, setting, high, "Whether every port with a link of its own must be active: true makes one that is not an error.", declared},
+        {"declare.rate_gbps", number, setting, high, "The rate that every active port must reach.", declared},
+        {"declare.transport", word, setting, high, "The transport that this host's peers speak.", declared, "", "infiniband roce iwarp opa efa usnic"},
+        {"declare.ranks_per_adapter", integer, setting, high, "How many processes of a job open one adapter at once.", declared},
+        {"declare.gpudirect", boolean, setting, high, "Whether adapters must reach GPU memory directly: true applies the GPUDirect rules to any GPU, false silences them.", declared},
+        {"declare.qos_trust", word, setting, high, "Whether the fabric takes priorities from the DSCP or from the VLAN tag.", declared, "", "pcp dscp"},
+        {"declare.erdma_compat_mode", boolean, setting, medium, "Whether the peers run Alibaba's erdma driver with compat_mode.", declared},
         {"declare.lossless", boolean, setting, high, "Whether the RoCE fabric is meant to be lossless: true makes RoCE traffic outside PFC an error.", declared},
         {"declare.roce", boolean, setting, high, "Whether Ethernet ports must do RoCE: true makes one that cannot an error, false silences the RoCE and bonding rules that ask for it.", declared},
         {"declare.roce_v1", boolean, setting, medium, "Whether the fabric uses RoCE v1 on purpose.", declared},

@@ -9,6 +9,7 @@ Rows host()
         {"host.name", text, identity, low, "Names the node in reports."},
         {"host.rdma_addresses", set, identity, low, "The IP addresses that RDMA netdevs and GID tables are known to hold, link-local and loopback ones apart.", derived},
         {"host.kernel", version, setting, medium, "The in-box RDMA drivers, their defaults and their defects come with the kernel."},
+        {"host.upstream_kernel", version, layout, low, "The kernel's release if it is a plain kernel.org one, to which published defect ranges apply; absent with any suffix.", derived | quiet},
         {"host.architecture", text, setting, medium, "Page size, memory ordering and driver support differ between architectures."},
         {"host.os", text, setting, medium, "The distribution (ID in os-release) decides package versions and default limits."},
         {"host.os_version", version, setting, low, "A distribution's releases ship different rdma-core builds and backports.", 0, "host.os"},

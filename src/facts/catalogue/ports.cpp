@@ -18,6 +18,7 @@ Rows ports()
         {"device.*.port.*.max_mtu", integer, setting, low, "The largest RDMA MTU that the port supports.", 0, "device.*.board_id device.*.driver device.*.port.*.link_layer"},
         {"device.*.port.*.{max_message_bytes,gid_table_length,pkey_table_length}", integer, setting, low, "A limit of the port.", 0, "device.*.board_id device.*.driver device.*.firmware device.*.port.*.link_layer"},
         {"device.*.port.*.representor", boolean, setting, low, "An e-switch port, which stands for a VF and is not a link; absent otherwise.", 0, "device.*.devlink.eswitch_mode"},
+        {"device.*.port.*.own_link", boolean, layout, low, "The port has a link that can fail by itself: it is no representor, subfunction, EFA or management port, nor a VF outside a guest.", derived | quiet},
         {"device.*.port.*.netdev", text, layout, low, "The network interface of the port; for InfiniBand, its IPoIB parent."},
         {"device.*.port.*.address_netdev", text, layout, low, "The netdev that holds the port's RDMA address, perhaps a VLAN or a bond: what port.N.net.* reads.", derived | quiet},
         {"device.*.port.*.physical_netdevs", set, layout, low, "The physical netdevs under it: what port.N.phys.* reads.", derived | quiet},

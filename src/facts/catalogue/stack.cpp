@@ -21,6 +21,8 @@ Rows stack()
         {"stack.lustre", version, setting, medium, "Lustre releases size their RDMA queues differently."},
         {"stack.nccl", version, setting, low, "The system-wide NCCL library; frameworks often bring their own."},
         {"stack.peer_memory", text, setting, high, "The loaded module that lets adapters reach GPU memory; without it or dma-buf, transfers go through the host.", 0, "module.nvidia_peermem.loaded module.nv_peer_mem.loaded"},
+        {"stack.peer_memory_requested_at", text, layout, low, "The file and line that ask for nvidia_peermem at boot.", quiet},
+        {"stack.peer_memory_api", boolean, layout, low, "The RDMA core has the interface that nvidia_peermem needs; looked up only where that module is asked for.", quiet},
         {"stack.env.*", parameter, setting, high, "A host-wide NCCL_, UCX_, FI_ or RDMAV_ setting steers every job's choice of device, GID and traffic class."},
         {"stack.env_at.*", text, layout, low, "The file and line that set it.", quiet},
     };
