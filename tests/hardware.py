@@ -157,14 +157,14 @@ def mlx4(**identity):
 
 
 def hfi1(**identity):
-    """Omni-Path: hfi1_0 on ib0."""
+    """Omni-Path: hfi1_0 on ib0. The twin keeps the device's name, which PSM2 needs."""
     host = Machine(**identity)
     host.add_module("hfi1", num_user_contexts=-1, max_mtu=10240)
     host.add_module("rdmavt")
     host.add_provider("hfi1verbs")
     function = host.add_function(host.add_bridge(speed=8), 0x8086, 0x24F0, 0x020800, "hfi1", speed=8)
     board = "Intel Omni-Path Host Fabric Interface Adapter 100 Series"
-    device = host.add_device("hfi1_0", function, "opa", abi=2, fw_ver="1.27.0", board_id=board, hw_rev=11)
+    device = host.add_device("hfi1_0", function, abi=2, fw_ver="1.27.0", board_id=board, hw_rev=11)
     netdev = host.netdev_name("ib0", function, "ib")
     host.add_infiniband_port(device, 1, "100 Gb/sec (4X EDR)", netdev, pkeys=("0x8001", "0x7fff"), pkey="0x8001")
     return host.files
