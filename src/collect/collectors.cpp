@@ -28,6 +28,7 @@ void collect_modules(const Host& host, const Recorder& out);
 void collect_modprobe(const Host& host, const Recorder& out);
 void collect_stack(const Host& host, const Recorder& out);
 void collect_peer_memory_request(const Host& host, const Recorder& out);
+void collect_boot_setup(const Host& host, const Recorder& out);
 void collect_environment(const Host& host, const Recorder& out);
 void collect_limits(const Host& host, const Recorder& out);
 void collect_job_settings(const Host& host, const Recorder& out);
@@ -66,8 +67,10 @@ std::span<const Collector> collectors()
          "module.*.param.*"},
         {"modprobe", collect_modprobe, "", "module.*.configured*.* module.*.blacklisted*"},
         {"stack", collect_stack, "modules",
-         "stack.ofed_* stack.doca_installed stack.rdma_core stack.verbs_* stack.provider* stack.rdma_cm.* stack.lustre "
-         "stack.peer_memory stack.nccl"},
+         "stack.ofed_loaded stack.ofed_installed stack.doca_installed stack.rdma_core stack.verbs_* stack.provider* "
+         "stack.rdma_cm.* stack.lustre lnet.** stack.peer_memory stack.nccl"},
+        {"boot-setup", collect_boot_setup, "",
+         "stack.ofed_kernel_installed stack.added_modules stack.boot_modules stack.opensm stack.lustre_probe_hook"},
         {"environment", collect_environment, "", "stack.env.* stack.env_at.*"},
         {"peer-memory", collect_peer_memory_request, "modules", "stack.peer_memory_*"},
         {"limits", collect_limits, "", "limits.process.** limits.systemd.** limits.service.**"},

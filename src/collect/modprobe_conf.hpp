@@ -7,6 +7,9 @@
 
 namespace ra {
 
+constexpr std::string_view modprobe_folders =
+    "/etc/modprobe.d /run/modprobe.d /usr/local/lib/modprobe.d /lib/modprobe.d /usr/lib/modprobe.d";
+
 // Whether snapshots record this module: one of the RDMA stack, or a user of it. `name` has underscores.
 bool is_rdma_module(std::string_view name);
 // False for a parameter that names the host, or is a command and no setting.

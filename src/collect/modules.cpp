@@ -163,8 +163,7 @@ void collect_modules(const Host& host, const Recorder& out)
 
 void collect_modprobe(const Host& host, const Recorder& out)
 {
-    const auto files = read_configs(
-        host.root, "", "/etc/modprobe.d /run/modprobe.d /usr/local/lib/modprobe.d /lib/modprobe.d /usr/lib/modprobe.d");
+    const auto files = read_configs(host.root, "", modprobe_folders);
     const auto cmdline = host.root.read("/proc/cmdline");
     Reason reason = files ? Reason::absent : reason_for(files.error());
     if (sees_container(host)) {

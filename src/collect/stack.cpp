@@ -269,6 +269,9 @@ void collect_stack(const Host& host, const Recorder& out)
     }
     collect_rdma_cm(host, stack);
     collect_lustre(host, modules, stack);
+    // Only lnetctl tells a network's own tunables.
+    const Fact lnet = modules.get("lnet.loaded");
+    record_unread(out, "lnet.**", lnet.is_true() ? Reason::unsupported : lnet.reason);
     collect_bundles(host, stack);
     collect_libraries(host, stack);
 }

@@ -15,6 +15,7 @@ void derive_facts(Snapshot& snapshot)
     derive_pcie(snapshot);
     derive_cards(snapshot);
     derive_kernel(snapshot);
+    derive_lustre(snapshot);
 }
 
 } // namespace ra

@@ -14,5 +14,6 @@ void derive_multi_homing(Snapshot& snapshot);
 void derive_pcie(Snapshot& snapshot);
 void derive_cards(Snapshot& snapshot);
 void derive_kernel(Snapshot& snapshot);
+void derive_lustre(Snapshot& snapshot);
 
 } // namespace ra

@@ -7,6 +7,9 @@ Rows declarations()
     // clang-format off
     static constexpr Row rows[] = {
         {"declare.verbs_users", boolean, setting, high, "Whether user-space programs use RDMA here: true makes a finite memlock an error, false silences it.", declared},
+        {"declare.rdma_required", boolean, setting, high, "Whether every RDMA-capable adapter must have an RDMA device: true makes one without an error, false says that some serve Ethernet only.", declared},
+        {"declare.peer_addresses", integer, setting, high, "How many addresses on its own subnets the host talks to.", declared},
+        {"declare.netns_mode", word, setting, high, "Whether RDMA devices are meant to be seen from every network namespace, or from one each.", declared, "", "shared exclusive"},
         {"declare.qp_need", integer, setting, high, "How many queue pairs the largest job needs on one adapter.", declared},
         {"declare.ports_up", boolean, setting, high, "Whether every port with a link of its own must be active: true makes one that is not an error.", declared},
         {"declare.rate_gbps", number, setting, high, "The rate that every active port must reach.", declared},

@@ -8,6 +8,9 @@ Rows stack()
     static constexpr Row rows[] = {
         {"stack.ofed_loaded", version, setting, high, "NVIDIA's out-of-tree driver is running in place of the kernel's own; limits and features differ."},
         {"stack.ofed_installed", version, setting, medium, "The MLNX_OFED or DOCA-OFED bundle on disk, which a kernel update can leave unused.", 0, "stack.ofed_loaded"},
+        {"stack.ofed_kernel_installed", boolean, layout, low, "The bundle's kernel packages are on disk, and not only its libraries; absent otherwise.", quiet},
+        {"stack.added_modules", set, layout, low, "The RDMA modules for the running kernel that were not built with it, by modules.dep.", quiet},
+        {"stack.boot_modules", set, layout, low, "The RDMA modules that modules-load.d and /etc/modules ask for.", quiet},
         {"stack.doca_installed", version, setting, low, "The DOCA release on disk.", 0, "stack.ofed_loaded stack.ofed_installed"},
         {"stack.rdma_core", version, setting, medium, "The release of libibverbs and its providers; absent when libibverbs is not installed.", 0, "stack.ofed_installed"},
         {"stack.verbs_library", text, layout, low, "The file that libibverbs.so.1 resolves to.", quiet},
@@ -20,6 +23,7 @@ Rows stack()
         {"stack.copy_on_fork", boolean, setting, low, "With it, fork() is safe without RDMAV_FORK_SAFE and its extra mappings.", 0, "host.kernel stack.ofed_loaded module.ib_core.loaded"},
         {"stack.lustre", version, setting, medium, "Lustre releases size their RDMA queues differently."},
         {"stack.nccl", version, setting, low, "The system-wide NCCL library; frameworks often bring their own."},
+        {"stack.opensm", boolean, layout, low, "The subnet manager is started at boot; absent otherwise."},
         {"stack.peer_memory", text, setting, high, "The loaded module that lets adapters reach GPU memory; without it or dma-buf, transfers go through the host.", 0, "module.nvidia_peermem.loaded module.nv_peer_mem.loaded"},
         {"stack.peer_memory_requested_at", text, layout, low, "The file and line that ask for nvidia_peermem at boot.", quiet},
         {"stack.peer_memory_api", boolean, layout, low, "The RDMA core has the interface that nvidia_peermem needs; looked up only where that module is asked for.", quiet},

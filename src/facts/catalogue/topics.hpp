@@ -35,9 +35,10 @@ Rows devices();
 Rows pcie();
 Rows modules();
 Rows stack();
+Rows lustre();
 Rows host();
 Rows declarations();
 
-inline constexpr std::array all{netdevs, ports, limits, devices, pcie, modules, stack, host, declarations};
+inline constexpr std::array all{netdevs, ports, limits, devices, pcie, modules, stack, lustre, host, declarations};
 
 } // namespace ra::topics
