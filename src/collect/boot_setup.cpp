@@ -21,9 +21,8 @@ Reason why_unseen(const Host& host)
 
 void record_if_any(const Host& host, const Recorder& out, std::string_view key, const Strings& paths)
 {
-    if (std::any_of(paths.begin(), paths.end(), [&](const std::string& path) {
-            return host.root.exists(path) || host.root.read_link(path);
-        })) {
+    if (std::any_of(paths.begin(), paths.end(),
+                    [&](const std::string& path) { return host.root.exists(path) || host.root.read_link(path); })) {
         out.set(key, true);
     } else {
         record_unread(out, key, why_unseen(host));

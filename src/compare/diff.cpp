@@ -91,7 +91,11 @@ bool reads(const Finding& finding, const Difference& difference, bool pair, cons
                            [&](const Evidence& evidence) { return evidence.fact == name; });
     };
     const auto is_concern = [&](const Path& pattern) {
-        return matches_pattern(pattern, to_path(difference.spec->pattern));
+        // A rule may name one parameter, where the catalogue has only module.*.param.*.
+        return matches_pattern(pattern, to_path(difference.spec->pattern)) ||
+               std::any_of(difference.facts.begin(), difference.facts.end(), [&](const Names& fact) {
+                   return matches_pattern(pattern, parse_path(fact.a).value_or(Path{}));
+               });
     };
     const bool concerned =
         finding.concerns.empty() ? !pair : std::any_of(finding.concerns.begin(), finding.concerns.end(), is_concern);

@@ -91,7 +91,12 @@ def test_a_healthy_host_raises_no_alarm(check, name):
             "warning",
             "limits.conf:1",
         ),
-        (daemon("slurmd", 8 << 20), "memlock-service", "warning", "8 MiB of memory, expected unlimited; limits.conf says"),
+        (
+            daemon("slurmd", 8 << 20),
+            "memlock-service",
+            "warning",
+            "8 MiB of memory, expected unlimited; limits.conf says",
+        ),
         (daemon("slurmd", 65536), "memlock-service", "error", "LimitMEMLOCK=infinity"),
         (
             {"usr/bin/ofed_info": "echo MLNX_OFED_LINUX-24.10-1.1.4.0:\n", "etc/infiniband/info": ""},
@@ -128,7 +133,9 @@ def test_a_host_whose_rdma_module_is_blacklisted_is_told_so(check):
     assert result.json["findings"][0]["fix"].startswith("modprobe -a mlx5_ib;")
 
 
-@pytest.mark.parametrize(("folder", "expected"), [("kernel/drivers", [("ofed-mixed-modules", "warning")]), ("extra", [])])
+@pytest.mark.parametrize(
+    ("folder", "expected"), [("kernel/drivers", [("ofed-mixed-modules", "warning")]), ("extra", [])]
+)
 def test_a_consumer_must_be_built_for_ofed(check, folder, expected):
     changes = {
         "etc/modules-load.d/nvme.conf": "# fabrics\nnvme-rdma\n",
@@ -166,3 +173,10 @@ def test_one_ofed_banner_over_two_verbs_libraries(audit, snapshot):
     result = audit("diff", a, b, "--format", "json")
     assert result.json["differences"][0]["fact"] == "stack.rdma_core"
     assert alarms(result) == [("pair-ofed-verbs-library", "warning")]
+
+
+def test_diff_shows_a_rule_beside_the_parameter_that_it_names(audit, snapshot):
+    changed = altered(lustre_host(), {"sys/module/ko2iblnd/parameters/ib_mtu": "9000\n"})
+    usual = altered(lustre_host(), {"sys/module/ko2iblnd/parameters/ib_mtu": "0\n"})
+    blocks = audit("diff", snapshot(usual, "a"), snapshot(changed, "b")).out.split("\n\n")
+    assert any("param.ib_mtu" in block and "[lustre-ib-mtu-invalid]" in block for block in blocks)
