@@ -75,7 +75,7 @@ bool is_rdma_capable(const BusEntry& entry)
     return is_one_of(fmt::format("{:04x}:{:04x}", entry.vendor, entry.device), rdma_ethernet_ids);
 }
 
-std::string_view gpu_vendor(const Root& root, const BusEntry& entry)
+std::string_view gpu_vendor(const BusEntry& entry)
 {
     constexpr std::int64_t accelerator = 0x1200;
     constexpr std::int64_t ati_es1000 = 0x515e;
@@ -88,6 +88,12 @@ std::string_view gpu_vendor(const Root& root, const BusEntry& entry)
     } else if (entry.vendor == 0x8086 && display && entry.function.address != "0000:00:02.0") {
         name = "intel";
     }
+    return name;
+}
+
+std::string_view gpu_vendor(const Root& root, const BusEntry& entry)
+{
+    const std::string_view name = gpu_vendor(entry);
     return name.empty() || root.read_link(entry.function.folder + "/physfn") ? "" : name;
 }
 

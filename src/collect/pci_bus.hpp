@@ -5,6 +5,10 @@
 
 namespace ra {
 
+// The bits of the ACS control register, in the words of the catalogue.
+constexpr std::string_view acs_controls = "source-validation translation-blocking request-redirect completion-redirect "
+                                          "upstream-forwarding egress-control direct-translated";
+
 struct BusEntry {
     PciFunction function;
     std::int64_t class_code; // class and subclass: 0x0207
@@ -22,6 +26,8 @@ PciBus scan_pci_bus(const Host& host);
 
 bool is_rdma_capable(const BusEntry& entry);
 // "nvidia", "amd" or "intel"; empty for all else, such as a BMC's or a CPU's own graphics.
+std::string_view gpu_vendor(const BusEntry& entry);
+// The same, but empty for a GPU's virtual function.
 std::string_view gpu_vendor(const Root& root, const BusEntry& entry);
 
 // The type of the function's IOMMU domain, as a word of the catalogue. ENOENT without an IOMMU, EOPNOTSUPP where the

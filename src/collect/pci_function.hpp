@@ -30,6 +30,7 @@ std::set<std::string> excluded_functions(const Host& host);
 // The name of the bound driver; ENOENT when there is none.
 Result<std::string> bound_driver(const Root& root, const PciFunction& function);
 // Inside a guest a VF has no link to its physical function, and is known by its id.
+bool is_virtual_function_id(std::int64_t vendor, std::int64_t device);
 bool is_virtual_function(const Root& root, const PciFunction& function);
 // False where the input holds only some of the function's files, so that a missing one says nothing.
 bool is_whole(const Host& host, const PciFunction& function);

@@ -144,9 +144,7 @@ void record_hop(const Host& host, const PciFunction& bridge, const Recorder& out
     if (type == root_port || type == downstream_port) {
         files.unread("acs", config.acs_unread);
         if (config.acs_control) {
-            out.set("acs", names_of_bits(*config.acs_control,
-                                         "source-validation translation-blocking request-redirect completion-redirect "
-                                         "upstream-forwarding egress-control direct-translated"));
+            out.set("acs", names_of_bits(*config.acs_control, acs_controls));
         }
     }
 }

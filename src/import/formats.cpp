@@ -10,10 +10,34 @@ namespace ra {
 // RDMA tools
 
 // Network and PCI tools
+void read_lspci(Block& block, Merge& merge);
+void read_ip_link(Block& block, Merge& merge);
+void read_ip_route(Block& block, Merge& merge);
+void read_ip_rule(Block& block, Merge& merge);
+void read_ethtool(Block& block, Merge& merge);
+void read_ethtool_driver(Block& block, Merge& merge);
+void read_mlnx_qos(Block& block, Merge& merge);
+void read_dcb(Block& block, Merge& merge);
+void read_devlink(Block& block, Merge& merge);
 
 // Firmware tools
+void read_mlxconfig(Block& block, Merge& merge);
+void read_flint(Block& block, Merge& merge);
+void read_mlxfwmanager(Block& block, Merge& merge);
+void read_mst_status(Block& block, Merge& merge);
 
 // The host and its software
+void read_lnetctl(Block& block, Merge& merge);
+void read_ofed_info(Block& block, Merge& merge);
+void read_ulimit(Block& block, Merge& merge);
+void read_uname(Block& block, Merge& merge);
+void read_cmdline(Block& block, Merge& merge);
+void read_os_release(Block& block, Merge& merge);
+void read_meminfo(Block& block, Merge& merge);
+void read_sysctl(Block& block, Merge& merge);
+void read_lsmod(Block& block, Merge& merge);
+void read_module_parameters(Block& block, Merge& merge);
+void read_modprobe_options(Block& block, Merge& merge);
 
 std::span<const Format> formats()
 {
@@ -22,10 +46,34 @@ std::span<const Format> formats()
         // RDMA tools
 
         // Network and PCI tools
+        {"lspci", read_lspci},
+        {"ip link or address", read_ip_link},
+        {"ip route", read_ip_route},
+        {"ip rule", read_ip_rule},
+        {"ethtool", read_ethtool},
+        {"ethtool -i", read_ethtool_driver},
+        {"mlnx_qos", read_mlnx_qos},
+        {"dcb", read_dcb},
+        {"devlink", read_devlink},
 
         // Firmware tools
+        {"mlxfwmanager", read_mlxfwmanager},
+        {"mlxconfig", read_mlxconfig},
+        {"flint", read_flint},
+        {"mst status", read_mst_status},
 
         // The host and its software
+        {"lnetctl net show", read_lnetctl},
+        {"ofed_info", read_ofed_info},
+        {"ulimit", read_ulimit},
+        {"uname", read_uname},
+        {"kernel command line", read_cmdline},
+        {"os-release", read_os_release},
+        {"meminfo", read_meminfo},
+        {"sysctl", read_sysctl},
+        {"lsmod", read_lsmod},
+        {"module parameters", read_module_parameters},
+        {"modprobe options", read_modprobe_options},
     };
     return table;
 }

@@ -108,6 +108,11 @@ void join_functions(const Snapshot& known, const std::set<std::string>& vouched,
                 there.insert(there.end(), entry->second.begin(), entry->second.end());
             }
         }
+        if (Path path = entry->first;
+            path.size() > 2 && path[2] == "devlink" && known.at("adapter").at(path[1]).exists()) {
+            path[0] = "adapter";
+            claims[path].insert(claims[path].end(), entry->second.begin(), entry->second.end());
+        }
         entry = claims.erase(entry);
     }
 }

@@ -43,15 +43,6 @@ Strings sorted(Strings texts)
     return texts;
 }
 
-std::string app_entry(int selector, unsigned protocol, std::string_view priority)
-{
-    if (selector == IEEE_8021QAZ_APP_SEL_ETHERTYPE) {
-        return fmt::format("ethertype:{:#06x}:{}", protocol, priority);
-    }
-    const auto word = word_at("tcp udp port", selector - IEEE_8021QAZ_APP_SEL_STREAM);
-    return fmt::format("{}:{}:{}", word ? std::string(*word) : std::to_string(selector), protocol, priority);
-}
-
 void record_dcbx(const Attributes& reply, const Recorder& out)
 {
     if (const auto mode = reply.get<std::uint8_t>(DCB_ATTR_DCBX)) {
@@ -154,6 +145,15 @@ std::optional<Strings> cee_apps(const Attributes& cee)
 }
 
 } // namespace
+
+std::string app_entry(int selector, unsigned protocol, std::string_view priority)
+{
+    if (selector == IEEE_8021QAZ_APP_SEL_ETHERTYPE) {
+        return fmt::format("ethertype:{:#06x}:{}", protocol, priority);
+    }
+    const auto word = word_at("tcp udp port", selector - IEEE_8021QAZ_APP_SEL_STREAM);
+    return fmt::format("{}:{}:{}", word ? std::string(*word) : std::to_string(selector), protocol, priority);
+}
 
 bool uses_cee(const Attributes& ieee_reply)
 {

@@ -18,8 +18,7 @@ std::optional<std::string> version_named(const Attributes& info, int group, std:
         const Attributes version(bytes);
         if (std::string value = version.text(DEVLINK_ATTR_INFO_VERSION_VALUE);
             !value.empty() && version.text(DEVLINK_ATTR_INFO_VERSION_NAME) == name) {
-            // mlx5 answers with these when its query of the firmware failed.
-            return is_one_of(value, "0.0.0000 255.255.65535") ? std::nullopt : std::optional(value);
+            return is_one_of(value, failed_versions) ? std::nullopt : std::optional(value);
         }
     }
     return std::nullopt;
@@ -53,8 +52,7 @@ std::optional<Value> parameter_value(const Attributes& value, int type)
 
 void record_firmware(const Attributes& info, const Recorder& out)
 {
-    // Drivers name the whole image differently, and running and stored compare only under one name.
-    for (const char* name : {"fw.version", "fw", "fw.bundle_id", "fw.mgmt"}) {
+    for (const std::string_view name : split_words(image_names)) {
         if (const auto running = version_named(info, DEVLINK_ATTR_INFO_VERSION_RUNNING, name)) {
             out.set("firmware_running", *running);
             set_or_unsupported(out, "firmware_stored", version_named(info, DEVLINK_ATTR_INFO_VERSION_STORED, name));

@@ -14,20 +14,6 @@ namespace {
 
 constexpr int next_hop_object = 30; // RTA_NH_ID, which headers before 5.3 lack
 
-std::string table_name(std::uint32_t table)
-{
-    switch (table) {
-    case RT_TABLE_MAIN:
-        return "main";
-    case RT_TABLE_DEFAULT:
-        return "default";
-    case RT_TABLE_LOCAL:
-        return "local";
-    default:
-        return std::to_string(table);
-    }
-}
-
 // A length of 0 comes without an address.
 std::optional<Address> network(const Attributes& attributes, int type, int family, int length)
 {
@@ -37,17 +23,6 @@ std::optional<Address> network(const Attributes& attributes, int type, int famil
     }
     address->prefix = length;
     return address;
-}
-
-bool is_on_every_link(const Address& destination)
-{
-    static const Address ipv4_multicast = *parse_address("224.0.0.0/4");
-    static const Address ipv6_multicast = *parse_address("ff00::/8");
-    static const Address link_local = *parse_address("fe80::/64");
-    const auto within = [&](const Address& range) {
-        return destination.prefix >= range.prefix && in_network(destination, range);
-    };
-    return within(ipv4_multicast) || within(ipv6_multicast) || within(link_local);
 }
 
 std::optional<Address> gateway_of(const Attributes& attributes, int family)
@@ -98,6 +73,31 @@ bool overlap(const Address& a, const Address& b)
 
 } // namespace
 
+bool is_on_every_link(const Address& destination)
+{
+    static const Address ipv4_multicast = *parse_address("224.0.0.0/4");
+    static const Address ipv6_multicast = *parse_address("ff00::/8");
+    static const Address link_local = *parse_address("fe80::/64");
+    const auto within = [&](const Address& range) {
+        return destination.prefix >= range.prefix && in_network(destination, range);
+    };
+    return within(ipv4_multicast) || within(ipv6_multicast) || within(link_local);
+}
+
+std::string table_name(std::uint32_t table)
+{
+    switch (table) {
+    case RT_TABLE_MAIN:
+        return "main";
+    case RT_TABLE_DEFAULT:
+        return "default";
+    case RT_TABLE_LOCAL:
+        return "local";
+    default:
+        return std::to_string(table);
+    }
+}
+
 std::vector<Route> decode_routes(std::string_view reply)
 {
     const auto header = decode<rtmsg>(reply);
@@ -138,6 +138,18 @@ std::string format_route(const Route& route)
     return text + " table " + table_name(route.table);
 }
 
+std::string format_rule(const PolicyRule& rule, bool inverted, std::optional<std::uint32_t> mark,
+                        std::string_view action)
+{
+    std::string text = inverted ? "not " : "";
+    text += rule.from ? fmt::format("from {} ", format_address(*rule.from)) : "";
+    text += rule.to ? fmt::format("to {} ", format_address(*rule.to)) : "";
+    text += !rule.input.empty() ? fmt::format("iif {} ", rule.input) : "";
+    text += !rule.output.empty() ? fmt::format("oif {} ", rule.output) : "";
+    text += mark ? fmt::format("fwmark {} ", *mark) : "";
+    return text + std::string(action);
+}
+
 std::optional<PolicyRule> decode_rule(std::string_view reply)
 {
     const auto header = decode<fib_rule_hdr>(reply);
@@ -158,15 +170,8 @@ std::optional<PolicyRule> decode_rule(std::string_view reply)
                     .input = attributes.text(FRA_IIFNAME),
                     .output = attributes.text(FRA_OIFNAME),
                     .table = header->action == FR_ACT_TO_TBL ? table : 0};
-    rule.text += (header->flags & FIB_RULE_INVERT) != 0 ? "not " : "";
-    rule.text += rule.from ? fmt::format("from {} ", format_address(*rule.from)) : "";
-    rule.text += rule.to ? fmt::format("to {} ", format_address(*rule.to)) : "";
-    rule.text += !rule.input.empty() ? fmt::format("iif {} ", rule.input) : "";
-    rule.text += !rule.output.empty() ? fmt::format("oif {} ", rule.output) : "";
-    if (const auto mark = attributes.get<std::uint32_t>(FRA_FWMARK)) {
-        rule.text += fmt::format("fwmark {} ", *mark);
-    }
-    rule.text += action;
+    rule.text =
+        format_rule(rule, (header->flags & FIB_RULE_INVERT) != 0, attributes.get<std::uint32_t>(FRA_FWMARK), action);
     return rule;
 }
 

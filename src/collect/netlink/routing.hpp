@@ -22,6 +22,11 @@ struct Route {
     std::uint32_t table = 0;
 };
 
+// "main", "default", "local" or the number.
+std::string table_name(std::uint32_t table);
+// Multicast and fe80::/64, whose routes say nothing about a netdev.
+bool is_on_every_link(const Address& destination);
+
 // Nothing for the local table, multicast, fe80::/64 and cached routes.
 std::vector<Route> decode_routes(std::string_view reply);
 std::string format_route(const Route& route);
@@ -36,6 +41,9 @@ struct PolicyRule {
     std::string text;
 };
 
+// The text of a rule; `action` is "table NAME", or the word of one that drops.
+std::string format_rule(const PolicyRule& rule, bool inverted, std::optional<std::uint32_t> mark,
+                        std::string_view action);
 // Nothing for a rule that neither looks in a table nor drops.
 std::optional<PolicyRule> decode_rule(std::string_view reply);
 bool rule_concerns(const PolicyRule& rule, std::string_view netdev, const std::vector<Address>& addresses,
