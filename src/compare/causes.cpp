@@ -1,8 +1,6 @@
 // Which difference follows from which: the catalogue's `follows`, within related subjects.
 
-#include "compare/walk.hpp"
-
-#include "derive/links.hpp"
+#include "compare/change.hpp"
 
 #include <algorithm>
 #include <map>
@@ -26,14 +24,13 @@ bool share_hardware(const Scope& x, const Scope& y)
 // A VLAN takes after its parent. A bond sets its members' settings, and has the state that they give it.
 bool passes_on(const Change& cause, const Change& effect)
 {
-    const Pair* from = cause.scope.netdev;
-    const Pair* to = effect.scope.netdev;
-    if (from == nullptr || to == nullptr || !from->whole() || !to->whole()) {
+    const Scope& from = cause.scope;
+    const Scope& to = effect.scope;
+    if (from.subject.a.empty() || to.subject.a.empty()) {
         return false;
     }
-    const bool state = effect.spec->kind == Class::state;
-    return parent_of(*to->a) == from->a->name() ||
-           (state ? from : to)->a->get("master").text() == (state ? to : from)->a->name();
+    return to.parent == from.subject.a ||
+           (effect.spec->kind == Class::state ? from.master == to.subject.a : to.master == from.subject.a);
 }
 
 bool related(const Change& cause, const Change& effect)
@@ -125,7 +122,7 @@ private:
 
 } // namespace
 
-void find_causes(std::vector<Change>& changes, const Snapshot& a, const Snapshot& b)
+void find_causes(std::vector<Change>& changes)
 {
     Causes causes(changes);
     for (std::size_t i = 0; i < changes.size(); ++i) {
@@ -133,8 +130,7 @@ void find_causes(std::vector<Change>& changes, const Snapshot& a, const Snapshot
             causes.find(i);
         }
         if (!changes[i].cause && changes[i].spec->pattern.ends_with(".loaded")) {
-            causes.find_for_module(i,
-                                   (changes[i].a ? a : b).at("module").at(changes[i].scope.name).get("users").texts());
+            causes.find_for_module(i, changes[i].scope.users);
         }
     }
 }

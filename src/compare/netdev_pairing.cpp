@@ -6,19 +6,6 @@
 namespace ra {
 namespace {
 
-// What a netdev is in a port's stack. Where the kind is not given, its facts tell.
-std::string layer_of(const View& netdev)
-{
-    for (const char* layer : {"vlan", "bond"}) {
-        if (netdev.at(layer).exists()) {
-            return layer;
-        }
-    }
-    const std::string kind = key_of(netdev, "kind");
-    const bool bottom = kind.empty() || is_one_of(kind, "physical ipoib other");
-    return bottom ? (netdev.get("parent").value != nullptr ? "child" : "bottom") : kind;
-}
-
 Matcher::Key layer_and(std::string fact)
 {
     return [fact = std::move(fact)](const View& netdev) {
@@ -85,6 +72,18 @@ std::vector<View> portless(std::vector<View> netdevs, const Snapshot& snapshot, 
 }
 
 } // namespace
+
+std::string layer_of(const View& netdev)
+{
+    for (const char* layer : {"vlan", "bond"}) {
+        if (netdev.at(layer).exists()) {
+            return layer;
+        }
+    }
+    const std::string kind = key_of(netdev, "kind");
+    const bool bottom = kind.empty() || is_one_of(kind, "physical ipoib other");
+    return bottom ? (netdev.get("parent").value != nullptr ? "child" : "bottom") : kind;
+}
 
 std::vector<Pair> pair_netdevs(const Snapshot& a, const Snapshot& b, const std::vector<Pair>& devices)
 {

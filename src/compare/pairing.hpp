@@ -49,6 +49,10 @@ std::string key_of(const View& place, std::string_view fact);
 std::vector<Pair> pair_devices(const Snapshot& a, const Snapshot& b);
 std::vector<Pair> pair_adapters(const Snapshot& a, const Snapshot& b);
 
+// What a netdev is in a port's stack: "bottom", "vlan", "bond", "child", ... Where the kind is not given, its facts
+// tell.
+std::string layer_of(const View& netdev);
+
 // Through the ports of the paired devices; what belongs to no port, by name and then by subnet.
 std::vector<Pair> pair_netdevs(const Snapshot& a, const Snapshot& b, const std::vector<Pair>& devices);
 

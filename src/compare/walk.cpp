@@ -1,5 +1,6 @@
 #include "compare/walk.hpp"
 
+#include "derive/links.hpp"
 #include "facts/meaning.hpp"
 
 #include <algorithm>
@@ -9,10 +10,6 @@ namespace ra {
 namespace {
 
 // What only one side has is one difference, which no single fact stands for.
-const FactSpec lone_device{
-    "device.*", Type::text, Class::state, Impact::high,
-    "Only one node has this RDMA device: on the other the adapter is gone, or its driver did not "
-    "load. Look at that node's lspci and kernel log."};
 const FactSpec lone_port{
     "device.*.port.*", Type::text, Class::state, Impact::high,
     "Only one node has this port; the firmware's configuration or the e-switch mode decides that."};
@@ -63,8 +60,7 @@ public:
         for (const std::string& topic : names_in(a_.root(), b_.root())) {
             if (topic == "module") {
                 for (const std::string& name : names_in(a_.at(topic), b_.at(topic))) {
-                    owned(a_.at(topic).at(name), b_.at(topic).at(name), "loaded",
-                          {Scope::Kind::module, {name, name}, 2, name});
+                    kernel_module(a_.at(topic).at(name), b_.at(topic).at(name));
                 }
             } else if (topic == "limits") {
                 limits(a_.at(topic), b_.at(topic));
@@ -144,6 +140,12 @@ private:
                 change.cause = head - walk_.changes.begin();
             }
         }
+    }
+
+    void kernel_module(const View& a, const View& b)
+    {
+        const Strings users = (a.get("loaded").is_true() ? a : b).get("users").texts();
+        owned(a, b, "loaded", {Scope::Kind::module, {a.name(), a.name()}, 2, a.name(), {}, {}, {}, users});
     }
 
     void limits(const View& a, const View& b)
@@ -258,11 +260,13 @@ private:
 
     void netdev(const Pair& pair)
     {
-        Scope scope{Scope::Kind::hardware, names_of(pair), 2, {}, {}, &pair};
+        Scope scope{Scope::Kind::hardware, names_of(pair), 2};
         for (const auto& key : {std::pair{true, scope.subject.a}, std::pair{false, scope.subject.b}}) {
             scope.owners.insert(scope.owners.end(), owners_[key].begin(), owners_[key].end());
         }
         if (pair.whole()) {
+            scope.parent = parent_of(*pair.a);
+            scope.master = pair.a->get("master").text();
             below(*pair.a, *pair.b, scope);
             return;
         }
@@ -316,6 +320,11 @@ private:
 };
 
 } // namespace
+
+const FactSpec lone_device{
+    "device.*", Type::text, Class::state, Impact::high,
+    "Only one node has this RDMA device: on the other the adapter is gone, or its driver did not "
+    "load. Look at that node's lspci and kernel log."};
 
 Walk walk_snapshots(const Snapshot& a, const Snapshot& b, const Pairing& pairing)
 {
