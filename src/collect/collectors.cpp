@@ -27,7 +27,7 @@ void collect_host(const Host& host, const Recorder& out);
 void collect_modules(const Host& host, const Recorder& out);
 void collect_modprobe(const Host& host, const Recorder& out);
 void collect_stack(const Host& host, const Recorder& out);
-void collect_peer_memory_request(const Host& host, const Recorder& out);
+void collect_peer_memory_api(const Host& host, const Recorder& out);
 void collect_boot_setup(const Host& host, const Recorder& out);
 void collect_environment(const Host& host, const Recorder& out);
 void collect_limits(const Host& host, const Recorder& out);
@@ -71,8 +71,8 @@ std::span<const Collector> collectors()
          "stack.rdma_cm.* stack.lustre lnet.** stack.peer_memory stack.nccl"},
         {"boot-setup", collect_boot_setup, "",
          "stack.ofed_kernel_installed stack.added_modules stack.boot_modules stack.opensm stack.lustre_probe_hook"},
+        {"peer-memory", collect_peer_memory_api, "modules boot-setup", "stack.peer_memory_api"},
         {"environment", collect_environment, "", "stack.env.* stack.env_at.*"},
-        {"peer-memory", collect_peer_memory_request, "modules", "stack.peer_memory_*"},
         {"limits", collect_limits, "", "limits.process.** limits.systemd.** limits.service.**"},
         {"jobs", collect_job_settings, "", "limits.slurm.* limits.logind.*"},
         {"login", collect_login, "host limits", "limits.login.** limits.root.**"},

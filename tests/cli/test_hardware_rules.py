@@ -98,6 +98,12 @@ FAULTS = [
     ),
     ("hfi1-pcie-not-gen3", hardware.hfi1, {f"{IB}/hfi1_0/device/current_link_speed": "5.0 GT/s PCIe"}, "pcie_target"),
     ("hfi1-device-renamed", renamed_hfi1, {}, "rdma dev set opap23s0 name hfi1_0"),
+    (
+        "efa-driver-too-old",
+        hardware.efa,
+        {f"{IB}/efa_1/device/{name}": None for name in ("driver", "infiniband")} | {f"{IB}/efa_1": None},
+        "which is loaded and does not know it",
+    ),
     ("kernel-mlx5-odp-hang", hardware.mlx5_roce, {"proc/sys/kernel/osrelease": "6.12.14"}, "Linux 6.12.18"),
 ]
 

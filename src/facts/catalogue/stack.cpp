@@ -25,7 +25,6 @@ Rows stack()
         {"stack.nccl", version, setting, low, "The system-wide NCCL library; frameworks often bring their own."},
         {"stack.opensm", boolean, layout, low, "The subnet manager is started at boot; absent otherwise."},
         {"stack.peer_memory", text, setting, high, "The loaded module that lets adapters reach GPU memory; without it or dma-buf, transfers go through the host.", 0, "module.nvidia_peermem.loaded module.nv_peer_mem.loaded"},
-        {"stack.peer_memory_requested_at", text, layout, low, "The file and line that ask for nvidia_peermem at boot.", quiet},
         {"stack.peer_memory_api", boolean, layout, low, "The RDMA core has the interface that nvidia_peermem needs; looked up only where that module is asked for.", quiet},
         {"stack.env.*", parameter, setting, high, "A host-wide NCCL_, UCX_, FI_ or RDMAV_ setting steers every job's choice of device, GID and traffic class."},
         {"stack.env_at.*", text, layout, low, "The file and line that set it.", quiet},
