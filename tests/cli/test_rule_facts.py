@@ -12,9 +12,12 @@ from software_trees import Facts, matches, segments
 from trees import write_tree
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
-IMPORT_ONLY = ["device.*.firmware_config.**"]
+IMPORT_ONLY = ["device.*.firmware_config.**", "lnet.**"]
+# Netlink alone tells these, and the example nodes have no idle adapter and no queueing discipline.
+NOT_ON_THE_EXAMPLE_NODES = ["adapter.*.devlink.**", "netdev.*.mqprio"]
 # Names that a live collector takes from the driver as they are, and that the lab's drivers do not have.
 OTHER_DRIVERS = [("private_flag", "fw-lldp-agent")]
+OTHER_DRIVERS += [("param", name) for name in ("enable_iwarp", "enable_rdma", "esw_multiport")]
 NAME = r'("[^"]+"|\w+)'
 
 
@@ -91,7 +94,7 @@ def never_produced(rules, computed, produced):
     unseen = {
         pattern
         for pattern, parts in ((pattern, segments(pattern)) for pattern in patterns)
-        if not any(matches(segments(exempt), parts) for exempt in IMPORT_ONLY)
+        if not any(matches(segments(exempt), parts) for exempt in IMPORT_ONLY + NOT_ON_THE_EXAMPLE_NODES)
         and not any(len(path) == len(parts) and matches(parts, path) for path in produced)
     }
     endings = {path[-length:] for path in produced for length in (2, 3, 4)} | set(OTHER_DRIVERS)
@@ -103,7 +106,8 @@ def never_produced(rules, computed, produced):
 
 
 def test_every_fact_that_a_rule_reads_is_produced(rules, computed, produced):
-    assert never_produced(rules, computed, produced) == {}
+    missing = never_produced(rules, computed, produced)
+    assert not missing, f"mend the rule, or give furnished_host() the files that these come from: {missing}"
 
 
 def test_a_name_that_no_collector_keeps_is_caught(audit, tmp_path):
