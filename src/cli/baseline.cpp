@@ -32,8 +32,8 @@ void warn_of_errors(const std::vector<Snapshot>& nodes)
 Exit run(const Arguments& arguments)
 {
     std::vector<Snapshot> nodes;
-    for (const std::string& name : expand_nodes(arguments.operands)) {
-        nodes.push_back(load_node(name, arguments));
+    for (const Node& node : list_nodes(arguments.operands, arguments)) {
+        nodes.push_back(node.load());
     }
     const MadeBaseline made = make_baseline(nodes, arguments.has("--privileged"));
     warn_of_errors(nodes);

@@ -1,5 +1,6 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "cli/import_summary.hpp"
 #include "cli/nodes.hpp"
 #include "cli/policy.hpp"
 #include "report/check_report.hpp"
@@ -7,7 +8,6 @@
 #include <algorithm>
 #include <chrono>
 #include <map>
-#include <set>
 #include <thread>
 
 namespace ra {
@@ -37,13 +37,13 @@ bool may_settle(const Snapshot& node, const Verdict& verdict)
     return coming_up || unmet || (missing && verdict.outcome == Outcome::fail);
 }
 
-Verdict check_waiting(const std::string& name, const Arguments& arguments, Policy& policy)
+Verdict check_waiting(const Node& source, const Arguments& arguments, Policy& policy)
 {
     using Seconds = std::chrono::duration<double>;
     const auto start = std::chrono::steady_clock::now();
-    const Seconds patience(name == this_host ? arguments.seconds("--wait").value_or(0) : 0);
+    const Seconds patience(source.name == this_host ? arguments.seconds("--wait").value_or(0) : 0);
     for (bool first = true;; first = false) {
-        const Snapshot node = load_node(name, arguments);
+        const Snapshot node = source.load();
         policy.now = seconds_since_1970();
         Verdict verdict = check_node(node, policy);
         const Seconds left = patience - (std::chrono::steady_clock::now() - start);
@@ -59,11 +59,9 @@ Verdict check_waiting(const std::string& name, const Arguments& arguments, Polic
 
 Strings nodes_to_check(const Arguments& arguments)
 {
-    Strings names = arguments.operands.empty() ? Strings{this_host} : expand_nodes(arguments.operands);
-    std::set<std::string> seen;
-    std::erase_if(names, [&](const std::string& name) { return !seen.insert(name).second; });
+    const Strings names = arguments.operands.empty() ? Strings{this_host} : arguments.operands;
     for (const char* option : {"--wait", "--root", "--host-root"}) {
-        if (arguments.has(option) && !seen.contains(this_host)) {
+        if (arguments.has(option) && std::find(names.begin(), names.end(), this_host) == names.end()) {
             fail("{} is for checking this host; give no NODE, or localhost", option);
         }
     }
@@ -106,21 +104,23 @@ Exit run(const Arguments& arguments)
 {
     const Strings names = nodes_to_check(arguments);
     Policy policy = load_policy(arguments);
+    const std::vector<Node> nodes = list_nodes(names, arguments);
     CheckResult result{policy};
     Strings checked;
-    for (const std::string& name : names) {
+    for (const Node& node : nodes) {
         try {
-            result.verdicts.push_back(check_waiting(name, arguments, policy));
-            checked.push_back(name);
+            result.verdicts.push_back(check_waiting(node, arguments, policy));
+            checked.push_back(node.name);
         } catch (const Error& error) {
-            if (names.size() == 1) {
+            if (nodes.size() == 1) {
                 throw;
             }
             tell(error.what());
-            result.unreadable.push_back({name, error.what()});
+            result.unreadable.push_back({node.name, error.what()});
         }
     }
     tell_namesakes_apart(result.verdicts, checked);
+    result.more_input = commands_for(result.verdicts);
     const std::string format = arguments.value("--format");
     const std::string output = arguments.value("--output");
     write_output(output, report(result, format, output));

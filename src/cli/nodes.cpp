@@ -3,12 +3,15 @@
 #include "base/encoding.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/nodeset.hpp"
+#include "cli/import_summary.hpp"
 #include "collect/accounts.hpp"
 #include "collect/runner.hpp"
 #include "derive/derive.hpp"
 #include "facts/snapshot_file.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace ra {
 namespace {
@@ -41,19 +44,101 @@ bool may_match_catalogue(std::span<const std::string> pattern, const CatalogueNo
     });
 }
 
-Snapshot read_node(const std::string& path)
+std::string label_of(const std::string& path)
+{
+    std::string_view name = path == "-" ? "" : base_name(path);
+    for (const std::string_view ending : split_words(".toml .txt .log .out .html .xz .gz .bz2 .zst .tgz .zip .tar")) {
+        name.remove_suffix(name.ends_with(ending) && name != ending ? ending.size() : 0);
+    }
+    return std::string(name);
+}
+
+Snapshot parse_node(const std::string& path, std::string_view text)
 {
     Strings warnings;
-    Snapshot snapshot = parse_snapshot(normalise_text(read_input(path, largest_document)),
-                                       path == "-" ? "standard input" : path, warnings);
+    Snapshot snapshot = parse_snapshot(text, path == "-" ? "standard input" : path, warnings);
     for (const std::string& warning : warnings) {
         tell("warning: " + warning);
     }
-    if (path != "-") {
-        std::string_view name = base_name(path);
-        name.remove_suffix(name.ends_with(extension) ? extension.size() : 0);
-        snapshot.label = name;
+    snapshot.label = label_of(path);
+    return snapshot;
+}
+
+// Such a file is one host's, so it need not be opened to list the nodes.
+bool is_named_for_one_host(const std::string& path)
+{
+    const std::string_view name = base_name(path);
+    return name.ends_with(extension) || contains(name, ".tar") || name.ends_with(".tgz") || name.ends_with(".zip") ||
+           is_folder(path);
+}
+
+// The hosts in a file, each named by its label and not yet derived.
+std::vector<Node> read_hosts(const std::string& path)
+{
+    const auto holding = [](Snapshot snapshot) {
+        const auto held = std::make_shared<Snapshot>(std::move(snapshot));
+        return Node{held->label, [held] { return std::move(*held); }};
+    };
+    Input input{path, std::nullopt};
+    if (path.ends_with(extension) || !is_named_for_one_host(path)) {
+        input.bytes = read_input(path, path.ends_with(extension) ? largest_document : largest_text);
+        if (const std::string text = normalise_text(*input.bytes); is_snapshot(path, text) || trim(text).empty()) {
+            return {holding(parse_node(path, text))};
+        }
     }
+    std::vector<ImportedHost> hosts = import_inputs({std::move(input)});
+    tell_imported(hosts, false);
+    std::vector<Node> nodes;
+    for (ImportedHost& host : hosts) {
+        host.imported.snapshot.label = hosts.size() > 1 || host.labelled ? host.name : label_of(path);
+        if (host.imported.recognised.empty()) {
+            nodes.push_back({host.name, [why = why_nothing(host)]() -> Snapshot { throw Error(why); }});
+        } else {
+            nodes.push_back(holding(std::move(host.imported.snapshot)));
+        }
+    }
+    return nodes;
+}
+
+// The host and the file of HOST@FILE; for any other NODE, no host.
+std::pair<std::string, std::string> host_and_file(const std::string& node, const Arguments& arguments)
+{
+    const std::string file = file_of(node, arguments);
+    const std::size_t at = node.find('@');
+    if (at != std::string::npos && at > 0 && !path_exists(file)) {
+        if (const std::string inner = file_of(node.substr(at + 1), arguments); inner == "-" || path_exists(inner)) {
+            return {node.substr(0, at), inner};
+        }
+    }
+    return {"", file};
+}
+
+Snapshot read_node(const std::string& node, const Arguments& arguments)
+{
+    const auto [host, file] = host_and_file(node, arguments);
+    Strings names;
+    const std::vector<Node> hosts = read_hosts(file);
+    for (const Node& one : hosts) {
+        if (host.empty() ? hosts.size() == 1 : one.name == host) {
+            return one.load();
+        }
+        names.push_back(one.name);
+    }
+    if (!host.empty()) {
+        fail("{} has no host {}; it is about {}", file, host, fold_nodeset(names));
+    }
+    fail("{} is about {} hosts ({}); pick one as {}@{}", file, names.size(), fold_nodeset(names), names[0], file);
+}
+
+Snapshot labelled_and_derived(Snapshot snapshot, const std::string& node, const Arguments& arguments)
+{
+    if (snapshot.label.empty()) {
+        snapshot.label = snapshot.root().get("host.name").text();
+    }
+    if (snapshot.label.empty()) {
+        snapshot.label = node == "-" ? "stdin" : (arguments.has("--root") ? arguments.value("--root") : node);
+    }
+    derive_facts(snapshot);
     return snapshot;
 }
 
@@ -126,15 +211,8 @@ Snapshot snapshot_host(const Arguments& arguments)
 
 Snapshot load_node(const std::string& node, const Arguments& arguments)
 {
-    Snapshot snapshot = node == "localhost" ? snapshot_host(arguments) : read_node(file_of(node, arguments));
-    if (snapshot.label.empty()) {
-        snapshot.label = snapshot.root().get("host.name").text();
-    }
-    if (snapshot.label.empty()) {
-        snapshot.label = node == "-" ? "stdin" : (arguments.has("--root") ? arguments.value("--root") : node);
-    }
-    derive_facts(snapshot);
-    return snapshot;
+    return labelled_and_derived(node == "localhost" ? snapshot_host(arguments) : read_node(node, arguments), node,
+                                arguments);
 }
 
 Strings expand_nodes(const Strings& nodes)
@@ -160,6 +238,33 @@ Strings expand_nodes(const Strings& nodes)
         }
     }
     return expanded;
+}
+
+std::vector<Node> list_nodes(const Strings& nodes, const Arguments& arguments)
+{
+    std::vector<Node> listed;
+    std::set<std::string> seen;
+    for (const std::string& name : expand_nodes(nodes)) {
+        if (!seen.insert(name).second) {
+            continue;
+        }
+        const auto [host, file] = host_and_file(name, arguments);
+        if (name == "localhost" || !host.empty() || is_named_for_one_host(file)) {
+            listed.push_back({name, [name, &arguments] { return load_node(name, arguments); }});
+            continue;
+        }
+        try {
+            const std::vector<Node> hosts = read_hosts(file);
+            for (const Node& one : hosts) {
+                listed.push_back({hosts.size() > 1 ? one.name + "@" + name : name, [one, name, &arguments] {
+                                      return labelled_and_derived(one.load(), name, arguments);
+                                  }});
+            }
+        } catch (const Error& error) {
+            listed.push_back({name, [why = std::string(error.what())]() -> Snapshot { throw Error(why); }});
+        }
+    }
+    return listed;
 }
 
 } // namespace ra

@@ -3,6 +3,7 @@
 #include "cli/command.hpp"
 #include "facts/snapshot.hpp"
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -20,10 +21,21 @@ std::vector<Path> ignored_patterns(const Arguments& arguments);
 Snapshot snapshot_host(const Arguments& arguments);
 
 // The snapshot that a NODE on the command line stands for, with its derived facts and its label.
-// Warnings go to standard error.
+// Warnings go to standard error. An input of several hosts is an Error, unless HOST@FILE picks one.
 Snapshot load_node(const std::string& node, const Arguments& arguments);
 
 // The NODEs, with each folder of snapshots replaced by its files.
 Strings expand_nodes(const Strings& nodes);
+
+struct Node {
+    std::string name; // as it could be given on the command line
+    // As load_node(), and what is wrong with the node shows here. Call it once, unless the node is localhost;
+    // different nodes can be loaded by different threads. It refers to the Arguments.
+    std::function<Snapshot()> load;
+};
+
+// For a command that takes several NODEs: each once, with a folder of snapshots, or a text of several hosts, replaced
+// by all that are in it.
+std::vector<Node> list_nodes(const Strings& nodes, const Arguments& arguments);
 
 } // namespace ra

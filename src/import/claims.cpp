@@ -1,5 +1,6 @@
 #include "import/claims.hpp"
 
+#include "base/error.hpp"
 #include "facts/meaning.hpp"
 
 #include <fmt/core.h>
@@ -13,7 +14,7 @@ constexpr std::size_t most_contradictions = 20;
 
 bool says_absent(const Claim& claim)
 {
-    return !claim.value && claim.reason == Reason::absent;
+    return !claim.table && !claim.value && claim.reason == Reason::absent;
 }
 
 bool agree(const FactSpec* spec, const Claim& a, const Claim& b)
@@ -24,9 +25,14 @@ bool agree(const FactSpec* spec, const Claim& a, const Claim& b)
     return spec != nullptr ? same_meaning(*spec, *a.value, *b.value) : *a.value == *b.value;
 }
 
+std::string where(const Claim& claim)
+{
+    return claim.line == 0 ? claim.input : fmt::format("{}:{}", claim.input, claim.line);
+}
+
 std::string describe(const Claim& claim)
 {
-    return fmt::format("{} in {}", claim.value ? to_text(*claim.value) : "absent", claim.where);
+    return fmt::format("{} in {}", claim.value ? to_text(*claim.value) : "absent", where(claim));
 }
 
 // The claims of a value or of absence; those that are only a fallback count when there are no others.
@@ -60,7 +66,7 @@ std::optional<std::pair<Path, const Claim*>> unlisted(const Claims& claims, cons
         for (const Claim& other : entry->second) {
             if (other.output == claim.output) {
                 listed.insert(path[table.size()]);
-            } else if (other.value && !other.fallback) {
+            } else if (other.table || (other.value && !other.fallback)) {
                 elsewhere.emplace(path[table.size()], &other);
             }
         }
@@ -78,6 +84,13 @@ std::optional<std::pair<Path, const Claim*>> unlisted(const Claims& claims, cons
 // Returns the contradiction, if there is one.
 std::string settle_one(const Claims& claims, const Path& path, const std::vector<Claim>& all, Snapshot& snapshot)
 {
+    if (std::any_of(all.begin(), all.end(), [](const Claim& claim) { return claim.table; })) {
+        const FactNode* node = snapshot.root().node();
+        for (const std::string& name : path) {
+            node = &snapshot.make_child(*node, name);
+        }
+        return {};
+    }
     const std::vector<const Claim*> firm = deciding(all);
     if (firm.empty()) {
         const auto by_reason = [](const Claim& a, const Claim& b) { return a.reason < b.reason; };
@@ -98,7 +111,7 @@ std::string settle_one(const Claims& claims, const Path& path, const std::vector
                 !usage && !other->value && path.back() == "*" ? unlisted(claims, path, *other) : std::nullopt) {
             snapshot.set_unread(path, Reason::not_in_input);
             return fmt::format("{} is in {} but not in the listing in {}", format_path(extra->first),
-                               extra->second->where, other->where);
+                               where(*extra->second), where(*other));
         }
     }
     if (chosen.value) {
@@ -109,7 +122,40 @@ std::string settle_one(const Claims& claims, const Path& path, const std::vector
     return {};
 }
 
+// Two values that one input gives for a fact. All zeros is a GUID that is not assigned yet.
+std::optional<std::pair<const Claim*, const Claim*>> two_identities(const std::vector<Claim>& claims)
+{
+    std::map<std::string, const Claim*> first;
+    for (const Claim& claim : claims) {
+        if (claim.value && to_text(*claim.value).find_first_not_of("0:") != std::string::npos) {
+            if (const Claim* earlier = first.emplace(claim.input, &claim).first->second;
+                earlier->value != claim.value) {
+                return std::pair(earlier, &claim);
+            }
+        }
+    }
+    return std::nullopt;
+}
+
 } // namespace
+
+void refuse_mixed_hosts(const Claims& claims)
+{
+    for (const auto& [path, all] : claims) {
+        const bool identifies = path.size() > 2 && path[0] == "device" && is_one_of(path.back(), "node_guid guid");
+        const auto both = identifies ? two_identities(all) : std::nullopt;
+        if (!both) {
+            continue;
+        }
+        // A VF can be given another GUID between two listings, and stays on the same adapter.
+        const auto adapter = claims.find({"device", path[1], "sys_image_guid"});
+        if (adapter == claims.end() || adapter->second.size() < 2 || two_identities(adapter->second)) {
+            fail("{} seems to be the output of two hosts: {} is {} but {}. Give each host a file of its own, or put a "
+                 "prompt such as root@node1:~# before its part",
+                 both->first->input, format_path(path), describe(*both->first), describe(*both->second));
+        }
+    }
+}
 
 Snapshot settle(const Claims& claims, bool rest_absent, Strings& warnings)
 {

@@ -13,10 +13,15 @@ struct Claim {
     Reason reason = Reason::absent; // when there is no value
     bool fallback = false;
     std::size_t output = 0; // the same for all that one format read in one block
-    std::string where;      // "ticket.txt:12"
+    std::string input = {};
+    unsigned line = 0;
+    bool table = false; // it says only that the table is there
 };
 
 using Claims = std::map<Path, std::vector<Claim>>;
+
+// Throws an Error if one input gives a device two identities, since then nothing says whose each of its values is.
+void refuse_mixed_hosts(const Claims& claims);
 
 // The snapshot that the claims agree on; contradictions are added to `warnings`. What no claim covers is absent if
 // `rest_absent`, and otherwise not-in-input.

@@ -8,6 +8,15 @@ namespace ra {
 // clang-format off
 
 // RDMA tools
+void read_ibstatus(Block& block, Merge& merge);
+void read_ibstat(Block& block, Merge& merge);
+void read_ibv_devinfo(Block& block, Merge& merge);
+void read_ibdev2netdev(Block& block, Merge& merge);
+void read_show_gids(Block& block, Merge& merge);
+void read_rdma_dev(Block& block, Merge& merge);
+void read_rdma_link(Block& block, Merge& merge);
+void read_rdma_resource(Block& block, Merge& merge);
+void read_rdma_system(Block& block, Merge& merge);
 
 // Network and PCI tools
 void read_lspci(Block& block, Merge& merge);
@@ -44,6 +53,15 @@ std::span<const Format> formats()
     // Formats with a heading of their own come before those that are recognised from a single line.
     static const std::vector<Format> table{
         // RDMA tools
+        {"ibstatus", read_ibstatus},
+        {"ibstat", read_ibstat},
+        {"ibv_devinfo", read_ibv_devinfo},
+        {"ibdev2netdev", read_ibdev2netdev},
+        {"show_gids", read_show_gids},
+        {"rdma dev", read_rdma_dev},
+        {"rdma link", read_rdma_link},
+        {"rdma resource", read_rdma_resource},
+        {"rdma system", read_rdma_system},
 
         // Network and PCI tools
         {"lspci", read_lspci},

@@ -1,28 +1,182 @@
 #include "import/inputs.hpp"
 
+#include "base/display.hpp"
 #include "base/encoding.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "facts/snapshot_file.hpp"
 #include "import/format.hpp"
 #include "import/paste.hpp"
 
+#include <algorithm>
+
 namespace ra {
+namespace {
+
+// What one input has on one host.
+struct Part {
+    std::string host; // empty if it does not say
+    bool labelled = false;
+    std::string input;
+    std::function<void(Merge&)> read;
+    std::function<bool()> says_anything;
+};
+
+// node1 and node1.example.org are one host; 10.0.0.1 and 10.0.0.2 are two.
+std::string short_name(const std::string& host)
+{
+    return host.empty() || is_digit(host.back()) ? host : host.substr(0, host.find('.'));
+}
+
+void add_text(std::string_view text, const std::string& name, std::vector<Part>& parts)
+{
+    if (contains(text.substr(0, 4096), std::string_view("\0", 1))) {
+        fail("{}: this is binary data, not the output of a tool", name);
+    }
+    if (static_cast<std::size_t>(std::count(text.begin(), text.end(), '\n')) > most_text_lines) {
+        fail("{}: has more than the limit of {} lines", name, format_count(most_text_lines));
+    }
+    for (HostText& host : read_paste(text, name)) {
+        const auto blocks = std::make_shared<std::vector<Block>>(std::move(host.blocks));
+        const auto read = [blocks](Merge& merge) {
+            for (Block& block : std::exchange(*blocks, {})) {
+                read_block(block, merge);
+            }
+        };
+        const auto says_anything = [blocks] {
+            Merge scratch;
+            return std::any_of(blocks->begin(), blocks->end(), [&](Block copy) { return read_block(copy, scratch); });
+        };
+        parts.push_back({host.host, host.labelled, name, read, says_anything});
+    }
+}
+
+// A ready-made snapshot joins whichever host the other inputs are about.
+void add_snapshot(Snapshot ready, const std::string& name, Strings warnings, std::vector<Part>& parts)
+{
+    const auto snapshot = std::make_shared<Snapshot>(std::move(ready));
+    const auto read = [snapshot, name, warnings = std::move(warnings)](Merge& merge) {
+        merge.add(*snapshot, name);
+        for (const std::string& warning : warnings) {
+            merge.warn(warning.starts_with(name + ":") ? "line " + warning.substr(name.size() + 1) : warning);
+        }
+    };
+    parts.push_back({"", false, name, read, [] { return true; }});
+}
+
+void add_input(Input& input, std::vector<Part>& parts)
+{
+    const std::string name = input.path == "-" ? "standard input" : input.path;
+    const std::string text =
+        normalise_text(input.bytes ? std::move(*input.bytes) : read_input(input.path, largest_text));
+    if (is_snapshot(input.path, text)) {
+        Strings warnings;
+        Snapshot snapshot = parse_snapshot(text, name, warnings);
+        add_snapshot(std::move(snapshot), name, std::move(warnings), parts);
+    } else {
+        add_text(text, name, parts);
+    }
+}
+
+ImportedHost import_host(const std::string& name, const std::vector<const Part*>& parts)
+{
+    Merge merge;
+    bool labelled = false;
+    for (const Part* part : parts) {
+        part->read(merge);
+        labelled = labelled || part->labelled;
+    }
+    if (!name.empty()) {
+        merge.begin("", "");
+        merge.fallback().set("host.name", name);
+    }
+    return {name, labelled, merge.finish()};
+}
+
+[[noreturn]] void fail_unrecognised(const std::vector<Input>& inputs, const std::vector<ImportedHost>& hosts)
+{
+    Strings names;
+    for (const Input& input : inputs) {
+        names.push_back(input.path == "-" ? "standard input" : input.path);
+    }
+    std::string detail = "it is empty";
+    for (const ImportedHost& host : hosts) {
+        if (!host.imported.passed_over.empty()) {
+            const Origin& first = host.imported.passed_over.front();
+            detail = fmt::format("line {} is \"{}\"", first.first_line, first.format.substr(0, 60));
+            break;
+        }
+    }
+    fail("{}: nothing in it was recognised as a snapshot, an archive or the output of a known tool ({}); "
+         "`ibv_devinfo -v` is a good start, and rdma-audit(1) lists the others",
+         join(names, ", "), detail);
+}
+
+} // namespace
+
+bool is_snapshot(std::string_view path, std::string_view text)
+{
+    if (path.ends_with(".toml") || trim(text).starts_with(trim(snapshot_opening))) {
+        return true;
+    }
+    for (const std::string_view whole_line : split_lines(text.substr(0, 1 << 16))) {
+        const std::string_view line = trim(whole_line);
+        if (line.empty() || (line.starts_with('#') && !contains(line, "sysctl"))) {
+            continue;
+        }
+        const std::string_view key = line.substr(line.starts_with('[') ? 1 : 0);
+        const std::string_view table = key.substr(0, key.find_first_of(". \t=]"));
+        const std::string_view rest = trim(key.substr(table.size()));
+        if (!is_one_of(table, "format meta unread expect declare") && catalogue_tree().child(table) == nullptr) {
+            return false;
+        }
+        return line.starts_with('[') ? rest.starts_with(']') || rest.starts_with('.')
+                                     : rest.starts_with('=') || (rest.starts_with('.') && contains(rest, "="));
+    }
+    return false;
+}
 
 std::vector<ImportedHost> import_inputs(std::vector<Input> inputs)
 {
-    Merge merge;
+    std::vector<Part> parts;
     for (Input& input : inputs) {
-        const std::string text = normalise_text(input.bytes ? *input.bytes : read_input(input.path, largest_text));
-        for (HostText& host : read_paste(text, input.path)) {
-            for (Block& block : host.blocks) {
-                read_block(block, merge);
+        add_input(input, parts);
+    }
+    // The host of a prompt counts only if something was read there: people also type on login nodes and laptops.
+    std::map<std::string, std::vector<const Part*>, decltype(&natural_less)> named(natural_less);
+    std::vector<const Part*> unnamed;
+    std::vector<const Part*> all;
+    for (const Part& part : parts) {
+        all.push_back(&part);
+        if (part.labelled || (!part.host.empty() && part.says_anything())) {
+            // A label is what the site calls the host: node1.a and node1.b may well be two.
+            const std::string key = part.labelled ? part.host : short_name(part.host);
+            named[key].push_back(&part);
+        } else {
+            unnamed.push_back(&part);
+        }
+    }
+
+    std::vector<ImportedHost> hosts;
+    if (named.size() <= 1) {
+        hosts.push_back(import_host(named.empty() ? "" : named.begin()->first, all));
+    } else {
+        for (const auto& [name, own] : named) {
+            hosts.push_back(import_host(name, own));
+        }
+        for (const Part* part : unnamed) {
+            const Imported stray = import_host("", {part}).imported;
+            Imported& first = hosts.front().imported;
+            first.passed_over.insert(first.passed_over.end(), stray.passed_over.begin(), stray.passed_over.end());
+            for (const Origin& origin : stray.recognised) {
+                first.warnings.push_back(fmt::format(
+                    "{}{}: this was left out, since nothing says which of the {} hosts it is about", origin.input,
+                    origin.first_line == 0 ? "" : fmt::format(":{}", origin.first_line), hosts.size()));
             }
         }
     }
-    std::vector<ImportedHost> hosts;
-    hosts.push_back({"", merge.finish()});
-    if (hosts[0].imported.recognised.empty()) {
-        fail("nothing was recognised");
+    if (std::all_of(hosts.begin(), hosts.end(), [](auto& host) { return host.imported.recognised.empty(); })) {
+        fail_unrecognised(inputs, hosts);
     }
     return hosts;
 }

@@ -14,11 +14,14 @@ namespace {
 struct Position {
     Origin origin;
     std::size_t output = 0;
+    unsigned line = 0;
 
-    std::string text() const
+    Claim claim(std::optional<Value> value, Reason reason, bool fallback) const
     {
-        return origin.last_line == 0 ? origin.input : fmt::format("{}:{}", origin.input, origin.last_line);
+        return {std::move(value), reason, fallback, output, origin.input, line};
     }
+
+    std::string text() const { return line == 0 ? origin.input : fmt::format("{}:{}", origin.input, line); }
 };
 
 const FactSpec* spec_of(Path path)
@@ -49,12 +52,12 @@ public:
             warnings_.push_back(fmt::format("{}: {} should be {}, not \"{}\", so it is unknown", position_.text(),
                                             format_path(path), expected_kind(*spec), to_text(value)));
         }
-        claims_[path].push_back({std::move(conformed), Reason::error, fallback_, position_.output, position_.text()});
+        claims_[path].push_back(position_.claim(std::move(conformed), Reason::error, fallback_));
     }
 
     void set_unread(const Path& pattern, Reason reason) override
     {
-        claims_[pattern].push_back({std::nullopt, reason, fallback_, position_.output, position_.text()});
+        claims_[pattern].push_back(position_.claim(std::nullopt, reason, fallback_));
     }
 
 private:
@@ -133,7 +136,19 @@ void Merge::take(Line& line)
     line.taken = true;
     Origin& origin = state_->position.origin;
     origin.first_line = origin.first_line == 0 ? line.number : std::min(origin.first_line, line.number);
-    origin.last_line = line.number;
+    origin.last_line = std::max(origin.last_line, line.number);
+    cite(line.number);
+}
+
+void Merge::cite(unsigned line)
+{
+    state_->position.line = line;
+}
+
+void Merge::exists(const Path& table)
+{
+    state_->claims[table].push_back(state_->position.claim(std::nullopt, Reason::absent, false));
+    state_->claims[table].back().table = true;
 }
 
 void Merge::warn(std::string_view message)
@@ -188,7 +203,14 @@ void Merge::add(const Snapshot& snapshot, const std::string& input)
     for (const auto& [pattern, reason] : snapshot.unread().patterns()) {
         state_->firm.set_unread(pattern, reason);
     }
+    for (const View& device : snapshot.at("device").children()) {
+        exists(device.path());
+        for (const View& port : device.at("port").children()) {
+            exists(port.path());
+        }
+    }
     for (const View& netdev : snapshot.at("netdev").children()) {
+        exists(netdev.path());
         state_->netdevs.insert(netdev.name());
     }
     if (snapshot.meta) {
@@ -240,6 +262,7 @@ Imported Merge::finish()
         }
         locate_devices(state.so_far(), state.claims);
     }
+    refuse_mixed_hosts(state.claims);
     join_functions(state.so_far(), state.vouched_functions, state.claims, state.result.warnings);
     keep_rdma_netdevs(state.so_far(), state.vouched_netdevs, state.netdevs, state.claims);
 

@@ -39,6 +39,8 @@ public:
 
     // Marks a line as understood. The facts that are recorded next are said to come from it.
     void take(Line& line);
+    // The same for a line that was taken earlier.
+    void cite(unsigned line);
     // Something that the user should know about the last line taken, such as why its values were left out.
     void warn(std::string_view message);
 
@@ -46,6 +48,9 @@ public:
     Recorder out();
     // The same for what is inferred or rounded: it counts only where no input gives the fact.
     Recorder fallback();
+
+    // Says that a device or port is there, even if none of its facts is known.
+    void exists(const Path& table);
 
     // Facts of a PCI function, named as below device.NAME: "pci.width", "firmware". Once all inputs are read they go to
     // every device at that address (from parse_pci_address). A function that no device is known to have is dropped,
@@ -72,6 +77,7 @@ public:
     void begin(const std::string& input, std::string_view format);
     void pass_over(const Block& block);
 
+    // Throws an Error if one input is the output of two hosts.
     Imported finish();
 
 private:

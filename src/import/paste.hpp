@@ -8,7 +8,7 @@ namespace ra {
 struct HostText {
     std::string host;      // empty if the text does not say
     bool labelled = false; // by pdsh or clush, rather than by a prompt
-    std::vector<Block> blocks;
+    std::vector<Block> blocks = {};
 };
 
 // Cleans text as people paste it, and cuts it at prompts and by host. `text` has been through normalise_text().

@@ -67,6 +67,7 @@ std::string check_json(const CheckResult& result)
     document.set("verdict", name_of(result.outcome())).set("nodes", std::move(nodes));
     document.set("findings", std::move(findings)).set("waived", std::move(waived));
     document.set("not_evaluated", std::move(not_evaluated)).set("skipped", std::move(skipped));
+    document.set("more_input", Value(result.more_input));
     add_policy_json(document, result.policy, result.verdicts);
     return document.text();
 }

@@ -20,6 +20,7 @@ struct CheckResult {
     const Policy& policy;
     std::vector<Verdict> verdicts;
     std::vector<Unreadable> unreadable;
+    Strings more_input = {}; // commands whose output would let more rules run
 
     // Never a pass while a node is unreadable.
     Outcome outcome() const;

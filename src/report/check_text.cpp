@@ -173,6 +173,12 @@ std::string check_text(const CheckResult& result, const Terminal& terminal)
         const bool said = contains(text.substr(0, text.find('\n')), open);
         text += tagged(terminal, Paint::dim, "note", fmt::format("{}{}", said ? "" : open + ": ", hint));
     }
+    if (!result.more_input.empty()) {
+        text += tagged(terminal, Paint::dim, "note", "more rules can run if the output of these is imported too:");
+        for (const std::string& command : result.more_input) {
+            text += fmt::format("           {}\n", command);
+        }
+    }
     text += policy_text(result.policy, result.verdicts, terminal);
     if (text.ends_with("\n\n")) {
         text.pop_back();
