@@ -1,5 +1,7 @@
 #include "compare/pairing.hpp"
 
+#include "derive/derivation.hpp"
+
 #include <algorithm>
 #include <set>
 
@@ -71,6 +73,31 @@ std::vector<View> portless(std::vector<View> netdevs, const Snapshot& snapshot, 
     return netdevs;
 }
 
+// The netdevs of a port. An adapter that offloads a bond has one device for all its functions, so against such a
+// partner, those of this adapter's devices that are left without one count too.
+Strings stack_of(const View& port, const View& partner, const std::vector<Pair>& devices)
+{
+    Strings names = port.get("netdevs").texts();
+    const auto card_of = [](const View& device) {
+        const std::string address = key_of(device, "pci.address");
+        return address.substr(0, address.rfind('.'));
+    };
+    const std::string card = key_of(device_of(partner), "role") == "bond" ? card_of(device_of(port)) : "";
+    for (const Pair& device : devices) {
+        const View& lone = device.either();
+        if (card.empty() || device.whole() || &lone.snapshot() != &port.snapshot() || card_of(lone) != card) {
+            continue;
+        }
+        for (const View& sibling : lone.at("port").children()) {
+            if (const std::string name = key_of(sibling, "netdev");
+                std::find(names.begin(), names.end(), name) == names.end()) {
+                names.push_back(name);
+            }
+        }
+    }
+    return names;
+}
+
 } // namespace
 
 std::string layer_of(const View& netdev)
@@ -106,7 +133,7 @@ std::vector<Pair> pair_netdevs(const Snapshot& a, const Snapshot& b, const std::
         keep_whole(own);
     }
     for (const auto& [x, y] : ports) {
-        Matcher stack(left.among(x.get("netdevs").texts()), right.among(y.get("netdevs").texts()));
+        Matcher stack(left.among(stack_of(x, y, devices)), right.among(stack_of(y, x, devices)));
         for (const char* fact : {"vlan.id", "ipoib.pkey", "subnets"}) {
             stack.match(layer_and(fact), "same port");
         }

@@ -322,9 +322,14 @@ private:
 } // namespace
 
 const FactSpec lone_device{
-    "device.*", Type::text, Class::state, Impact::high,
+    "device.*",
+    Type::text,
+    Class::state,
+    Impact::high,
     "Only one node has this RDMA device: on the other the adapter is gone, or its driver did not "
-    "load. Look at that node's lspci and kernel log."};
+    "load. Look at that node's lspci and kernel log.",
+    0,
+    "netdev.*.bond.mode netdev.*.master_kind"}; // an adapter that offloads a bond keeps one device for it
 
 Walk walk_snapshots(const Snapshot& a, const Snapshot& b, const Pairing& pairing)
 {

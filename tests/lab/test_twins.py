@@ -88,7 +88,9 @@ count = 3
 """
 
 
-@pytest.mark.parametrize(("name", "rules"), [("node1", []), ("node2-user", []), ("small-mtu", ["baseline"])])
+@pytest.mark.parametrize(
+    ("name", "rules"), [("node1", []), ("node2-user", []), ("small-mtu", ["baseline", "roce-mtu-small"])]
+)
 def test_baseline_passes_the_good_nodes_and_fails_the_bad(guest, tmp_path, name, rules):
     (tmp_path / "baseline.toml").write_text(BASELINE)
     status, report = guest.audit("check", name, "--baseline", tmp_path / "baseline.toml")

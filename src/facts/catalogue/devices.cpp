@@ -15,7 +15,7 @@ Rows devices()
         {"device.*.board_id", text, setting, medium, "The board (PSID) decides port speeds, link type and which firmware fits."},
         {"device.*.driver", text, setting, high, "The kernel driver of the PCI function, or rdma_rxe or siw.", 0, "device.*.board_id"},
         {"device.*.firmware", version, setting, high, "Firmware sets the adapter's limits and must suit the driver.", 0, "device.*.board_id device.*.driver"},
-        {"device.*.role", word, setting, medium, "A VF, a bond or a representor has other limits and duties than a physical function.", 0, "", "pf vf sf bond representor software management"},
+        {"device.*.role", word, setting, medium, "A VF, a bond or a representor has other limits and duties than a physical function.", 0, "netdev.*.bond.mode netdev.*.master_kind", "pf vf sf bond representor software management"},
         {"device.*.card", text, layout, low, "The first device on the same card, by PCI address or system image GUID; perhaps this one.", derived | quiet},
         {"device.*.shares_pcie_link", boolean, layout, low, "An earlier device is another function on the same PCIe link, and stands for that link in findings.", derived | quiet},
         {"device.*.firmware_config.current.*", parameter, setting, medium, "A firmware setting in force, under mlxconfig's name for it. Only imported mlxconfig output tells it.", 0, "device.*.board_id device.*.firmware"},

@@ -26,7 +26,7 @@ Rows pcie()
         {"device.*.pci.extended_tags", boolean, setting, medium, "Without them, only 32 reads can be in flight.", root_only, "device.*.pci.*_id"},
         {"device.*.pci.aspm", set, setting, low, "Link power states in use (l0s, l1), which add latency.", root_only, "host.boot.pcie_aspm* device.*.pci.*_id"},
         {"device.*.pci.acs_redirect", boolean, setting, medium, "A bridge above the adapter sends peer-to-peer traffic through the root complex, which slows GPUDirect.", derived | root_only, "host.iommu host.boot.*iommu* host.boot.pci"},
-        {"device.*.pci.iommu_type", word, setting, medium, "dma and dma-fq translate every access; absent without an IOMMU.", 0, "host.iommu host.boot.*iommu*", "identity dma dma-fq unmanaged blocked unknown"},
+        {"device.*.pci.iommu_type", word, setting, high, "dma and dma-fq translate every access, which can slow or block the adapter's DMA; absent without an IOMMU.", 0, "host.iommu host.boot.*iommu*", "identity dma dma-fq unmanaged blocked unknown"},
         {"device.*.pci.sriov_vfs", integer, setting, medium, "Virtual functions take resources from the physical one, and can prevent RoCE bonding."},
         {"device.*.pci.sriov_total_vfs", integer, setting, low, "Shows the firmware's SR-IOV setting.", 0, "device.*.board_id device.*.pci.*_id"},
         {"device.*.pci.gpu_switch_hop", integer, layout, low, "The nearest hop that is also above a GPU; absent when the two share no bridge.", quiet},
