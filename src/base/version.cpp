@@ -57,6 +57,18 @@ int compare_versions(std::string_view a, std::string_view b)
     return 0;
 }
 
+std::string canonical_version(std::string_view version)
+{
+    Strings parts;
+    while (!version.empty()) {
+        parts.emplace_back(take_part(version));
+    }
+    while (!parts.empty() && parts.back() == "0") {
+        parts.pop_back();
+    }
+    return join(parts, ".");
+}
+
 std::vector<std::int64_t> version_numbers(std::string_view version)
 {
     std::vector<std::int64_t> numbers;

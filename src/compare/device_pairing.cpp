@@ -20,19 +20,6 @@ std::string address_key(const View& device)
     return key_of(device, "pci.address");
 }
 
-// The subnets and partitions of a device's ports.
-std::string fabric_key(const View& device)
-{
-    std::string key;
-    for (const View& port : device.at("port").children()) {
-        key += key_of(port, "subnet_prefix") + key_of(port, "pkeys");
-        for (const View& netdev : follow_net(port).netdevs) {
-            key += join(netdev.get("subnets").texts(), ",");
-        }
-    }
-    return key;
-}
-
 Key both(Key first, Key second)
 {
     return [first = std::move(first), second = std::move(second)](const View& device) {
@@ -93,6 +80,18 @@ bool same_layout(const std::vector<View>& a, const std::vector<View>& b, const K
 }
 
 } // namespace
+
+std::string fabric_key(const View& device)
+{
+    std::string key;
+    for (const View& port : device.at("port").children()) {
+        key += key_of(port, "subnet_prefix") + key_of(port, "pkeys");
+        for (const View& netdev : follow_net(port).netdevs) {
+            key += join(netdev.get("subnets").texts(), ",");
+        }
+    }
+    return key;
+}
 
 std::vector<Pair> pair_devices(const Snapshot& a, const Snapshot& b)
 {

@@ -44,6 +44,9 @@ private:
 // The text of a fact, for a key; empty when it has no value.
 std::string key_of(const View& place, std::string_view fact);
 
+// The subnets and partitions of a device's ports.
+std::string fabric_key(const View& device);
+
 // By what they are: the same boards at the same PCI addresses by address, so that crossed cables show as differences;
 // otherwise by hardware, then subnet or partition, then PCI order, with the name as the last resort.
 std::vector<Pair> pair_devices(const Snapshot& a, const Snapshot& b);

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <set>
 
 namespace ra {
 namespace {
@@ -71,6 +72,21 @@ bool same_meaning(const FactSpec& spec, const Value& a, const Value& b)
     default:
         return false;
     }
+}
+
+std::string meaning_key(const FactSpec& spec, const Value& value)
+{
+    if (spec.type == Type::version) {
+        return canonical_version(to_text(value));
+    }
+    if (spec.type == Type::set && value.list() != nullptr) {
+        std::set<std::string> items;
+        for (const Value& item : *value.list()) {
+            items.insert(to_text(item));
+        }
+        return join({items.begin(), items.end()}, "\n");
+    }
+    return spec.type == Type::parameter ? canonical_parameter(value) : to_text(value);
 }
 
 std::optional<int> compare_meaning(const FactSpec& spec, const Value& a, const Value& b)

@@ -11,6 +11,9 @@ namespace ra {
 // Versions as versions, sets as sets, Y as 1, and approximate facts within their tolerance.
 bool same_meaning(const FactSpec& spec, const Value& a, const Value& b);
 
+// Text that is equal for values that mean the same, tolerances apart.
+std::string meaning_key(const FactSpec& spec, const Value& value);
+
 // Negative, 0 or positive, with "unlimited" above every number; nothing for values that have no order.
 std::optional<int> compare_meaning(const FactSpec& spec, const Value& a, const Value& b);
 

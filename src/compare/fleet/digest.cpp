@@ -1,0 +1,302 @@
+#include "compare/fleet/digest.hpp"
+
+#include "base/address.hpp"
+#include "compare/pairing.hpp"
+#include "derive/derivation.hpp"
+#include "facts/meaning.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+namespace ra::fleet {
+namespace {
+
+Hash hash_of(const Value& value)
+{
+    if (const auto* text = value.text()) {
+        return mix(1, *text);
+    }
+    if (const auto* list = value.list()) {
+        Hash hash = 2;
+        for (const Value& item : *list) {
+            hash = mix(hash, hash_of(item));
+        }
+        return hash;
+    }
+    if (const auto whole = value.integer()) {
+        return mix(3, static_cast<Hash>(*whole));
+    }
+    return value.boolean() ? mix(4, *value.boolean() ? 1 : 0) : mix(5, std::bit_cast<Hash>(*value.number()));
+}
+
+class RowMaker {
+public:
+    RowMaker(const Snapshot& node, Dictionary& dictionary, CellCache& cache)
+        : node_(node), dictionary_(dictionary), cache_(cache)
+    {
+    }
+
+    Row finish(const Gaps* gaps)
+    {
+        Row row{cells_, gaps};
+        cells_.clear();
+        return row;
+    }
+
+    // A device, netdev or adapter, under another name than its own.
+    void renamed(const View& table, std::string_view common_name)
+    {
+        const FactNode& node = *table.node();
+        name_ = {node.parent->name};
+        visit(node, common_name, mix(0, node.parent->name), no_id);
+    }
+
+    void topic(const FactNode& node)
+    {
+        name_.clear();
+        visit(node, node.name, 0, no_id);
+    }
+
+private:
+    // What comes and goes as a whole. Its facts are compared among the nodes that have it, in the same variant.
+    struct Unit {
+        std::string_view presence; // the fact that tells whether it is there; empty if that is not to be compared
+        std::string variant = {};
+    };
+
+    std::optional<Unit> unit_at(const FactNode& table) const
+    {
+        const std::string_view above = name_.size() > 1 ? name_.end()[-2] : "";
+        if (table.name == "process" && (above == "limits" || above == "cgroup")) {
+            return Unit{"", node_.meta && node_.meta->as_root ? (*node_.meta->as_root ? "root" : "user") : ""};
+        }
+        if (table.name == "login" && above == "limits") {
+            return Unit{"", key_of(node_.view(table), "user")};
+        }
+        static const std::map<std::pair<std::size_t, std::string_view>, std::string_view> presence{
+            {{2, "module"}, "loaded"},
+            {{3, "service"}, "running"},
+            {{2, "netdev"}, "kind"},
+            {{2, "adapter"}, "device_id"},
+            {{4, "port"}, "link_layer"}};
+        const auto found = presence.find({name_.size(), above});
+        const bool unloaded = name_.size() == 2 && above == "module" && table.child("loaded") == nullptr;
+        return found == presence.end() || unloaded ? std::nullopt : std::optional(Unit{found->second});
+    }
+
+    void visit(const FactNode& node, std::string_view name, Hash above, Id owner)
+    {
+        const FactSpec* spec = node.spec();
+        if (node.value ? spec == nullptr || (spec->kind != Class::setting && spec->kind != Class::state)
+                       : node.entry == nullptr) {
+            return;
+        }
+        name_.push_back(name);
+        const Hash here = mix(above, name);
+        if (node.value) {
+            add(here, spec, *node.value, owner);
+        } else if (const auto unit = unit_at(node)) {
+            const Hash inside = unit->presence.empty() ? mix(here, unit->variant) : here;
+            const Id marker = add(inside, nullptr, true, no_id);
+            for (const FactNode* child : node.children) {
+                const bool free =
+                    child->name == unit->presence || child->name == "configured" || child->name == "blacklisted";
+                visit(*child, child->name, inside, free ? owner : marker);
+            }
+        } else {
+            for (const FactNode* child : node.children) {
+                visit(*child, child->name, here, owner);
+            }
+        }
+        name_.pop_back();
+    }
+
+    Id add(Hash column, const FactSpec* spec, const Value& value, Id owner)
+    {
+        const auto [known, fresh] = cache_.try_emplace(mix(column, hash_of(value)));
+        if (fresh) {
+            const Hash meaning = spec != nullptr ? mix(column, meaning_key(*spec, value)) : column;
+            const std::lock_guard lock(dictionary_.mutex);
+            const auto [its_column, new_column] =
+                dictionary_.column_ids.try_emplace(column, dictionary_.columns.size());
+            if (new_column) {
+                dictionary_.columns.push_back({Path(name_.begin(), name_.end()), spec, owner});
+            }
+            const auto [cell, new_cell] = dictionary_.cell_ids.try_emplace(meaning, dictionary_.cells.size());
+            if (new_cell) {
+                dictionary_.cells.push_back({its_column->second, value});
+            }
+            known->second = cell->second;
+        }
+        cells_.push_back(known->second);
+        return known->second;
+    }
+
+    const Snapshot& node_;
+    Dictionary& dictionary_;
+    CellCache& cache_;
+    std::vector<std::string_view> name_;
+    std::vector<Id> cells_;
+};
+
+// A snapshot's [unread] patterns, sorted by the device or netdev that they name.
+class GapMaker {
+public:
+    GapMaker(const Snapshot& node, Dictionary& dictionary)
+        : dictionary_(dictionary), catalogue_(node.meta ? node.meta->catalogue : -1)
+    {
+        for (auto& entry : node.unread().patterns()) {
+            const Path& pattern = entry.first;
+            const bool named =
+                pattern.size() > 1 && is_one_of(pattern[0], "device netdev adapter") && !contains(pattern[1], "*");
+            (named ? named_[{pattern[0], pattern[1]}] : general_).push_back(std::move(entry));
+        }
+        for (const auto& [pattern, reason] : general_) {
+            general_hash_ = with(general_hash_, pattern, reason, nullptr);
+        }
+    }
+
+    // Each of `names` is a topic, a name in it, and its common name.
+    const Gaps* make(const std::vector<std::array<std::string, 3>>& names)
+    {
+        Hash hash = mix(general_hash_, static_cast<Hash>(catalogue_));
+        for (const auto& [topic, name, common] : names) {
+            for (const auto& [pattern, reason] : named_[{topic, name}]) {
+                hash = with(hash, pattern, reason, &common);
+            }
+        }
+        const std::lock_guard lock(dictionary_.mutex);
+        const auto [gaps, fresh] = dictionary_.gaps.try_emplace(hash, Gaps{{}, catalogue_});
+        if (fresh) {
+            for (auto [pattern, reason] : general_) {
+                // A partial glob may have meant any of the renamed things.
+                if (pattern.size() > 1 && is_one_of(pattern[0], "device netdev adapter") && pattern[1] != "**") {
+                    pattern[1] = "*";
+                }
+                gaps->second.unread.set(pattern, reason);
+            }
+            for (const auto& [topic, name, common] : names) {
+                for (auto [pattern, reason] : named_[{topic, name}]) {
+                    pattern[1] = common;
+                    gaps->second.unread.set(pattern, reason);
+                }
+            }
+        }
+        return &gaps->second;
+    }
+
+private:
+    using Patterns = std::vector<std::pair<Path, Reason>>;
+
+    static Hash with(Hash hash, const Path& pattern, Reason reason, const std::string* common)
+    {
+        for (std::size_t i = 0; i < pattern.size(); ++i) {
+            hash = mix(hash, i == 1 && common != nullptr ? *common : pattern[i]);
+        }
+        return mix(hash, static_cast<Hash>(reason));
+    }
+
+    Dictionary& dictionary_;
+    int catalogue_;
+    Patterns general_;
+    Hash general_hash_ = 0;
+    std::map<std::pair<std::string, std::string>, Patterns> named_;
+};
+
+// Whatever two hosts must not share. The pair rules decide whether a match is a fault.
+std::vector<Hash> identities_of(const Snapshot& node)
+{
+    std::vector<Hash> found;
+    const auto add_guid = [&](std::string_view guid) {
+        if (guid.find_first_not_of("0:") != std::string_view::npos) {
+            found.push_back(mix(1, guid));
+        }
+    };
+    for (const View& device : node.at("device").children()) {
+        add_guid(device.get("node_guid").text());
+    }
+    for (const View& port : all_ports(node)) {
+        add_guid(port.get("guid").text());
+        // Every fabric has the default prefix unless it was given its own, so under that equal LIDs show nothing.
+        const std::string_view prefix = port.get("subnet_prefix").text();
+        if (const auto lid = port.get("lid").integer(); lid > 0 && !prefix.empty() && prefix != "fe80:0000:0000:0000") {
+            found.push_back(mix(static_cast<Hash>(*lid) + 2, prefix));
+        }
+    }
+    for (const std::string& address : node.root().get("host.rdma_addresses").texts()) {
+        found.push_back(mix(2, address));
+    }
+    std::sort(found.begin(), found.end());
+    found.erase(std::unique(found.begin(), found.end()), found.end());
+    return found;
+}
+
+} // namespace
+
+Hash mix(Hash seed, Hash value)
+{
+    // The finaliser of SplitMix64.
+    Hash hash = std::rotl(seed, 27) * 0x9e3779b97f4a7c15 + value + 1;
+    hash = (hash ^ hash >> 30) * 0xbf58476d1ce4e5b9;
+    hash = (hash ^ hash >> 27) * 0x94d049bb133111eb;
+    return hash ^ hash >> 31;
+}
+
+Hash mix(Hash seed, std::string_view text)
+{
+    return mix(seed, Hash{std::hash<std::string_view>{}(text)});
+}
+
+bool is_absent(const Row& row, const Column& column)
+{
+    const std::vector<std::string_view> name(column.name.begin(), column.name.end());
+    const auto reason = row.gaps->unread.find(name);
+    return reason ? *reason == Reason::absent : column.spec->since <= row.gaps->catalogue;
+}
+
+Digest make_digest(const Snapshot& node, Dictionary& dictionary, CellCache& cache)
+{
+    Digest digest{.memory_bytes = node.root().get("host.memory_bytes").integer().value_or(0),
+                  .identities = identities_of(node)};
+    Layout layout = make_layout(node);
+    const Hash layout_hash = fleet::hash_of(layout);
+    {
+        const std::lock_guard lock(dictionary.mutex);
+        digest.layout = &dictionary.layouts.try_emplace(layout_hash, std::move(layout)).first->second;
+    }
+
+    RowMaker rows(node, dictionary, cache);
+    GapMaker gaps(node, dictionary);
+    std::vector<std::array<std::string, 3>> names;
+    const auto add = [&](const char* topic, const std::string& name, const std::string& common) {
+        rows.renamed(node.at(topic).at(name), common);
+        names.push_back({topic, name, common});
+    };
+    for (const Layout::Device& device : digest.layout->devices) {
+        add("device", device.name, this_device);
+        for (const auto& [role, netdev] : device.netdevs) {
+            add("netdev", netdev.name, role);
+        }
+        digest.devices.push_back(rows.finish(gaps.make(std::exchange(names, {}))));
+    }
+
+    for (const FactNode* topic : node.root().node()->children) {
+        if (!is_one_of(topic->name, "device netdev adapter")) {
+            rows.topic(*topic);
+        }
+    }
+    std::map<std::string, int> counts;
+    for (const View& adapter : node.at("adapter").children()) {
+        const std::string chip = key_of(adapter, "device_id");
+        add("adapter", adapter.name(), chip + "/" + std::to_string(++counts[chip]));
+    }
+    // Pasted output may describe netdevs and no device.
+    for (const View& netdev : digest.devices.empty() ? node.at("netdev").children() : std::vector<View>{}) {
+        add("netdev", netdev.name(), netdev.name());
+    }
+    digest.host = rows.finish(gaps.make(names));
+    return digest;
+}
+
+} // namespace ra::fleet

@@ -1,0 +1,111 @@
+#pragma once
+
+#include "facts/snapshot.hpp"
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <mutex>
+#include <unordered_map>
+
+// A node, boiled down to numbers: its settings and states under names that are the same on every node.
+namespace ra::fleet {
+
+using Id = std::uint32_t;
+using Hash = std::uint64_t;
+constexpr Id no_id = static_cast<Id>(-1);
+
+// In a column's name, this stands for the device; a netdev is named by its role, such as "1/vlan0".
+inline const std::string this_device = "@";
+
+// A fact under its common name. One without a spec only marks that a module, port, netdev or the like is there.
+struct Column {
+    Path name;
+    const FactSpec* spec;
+    Id owner; // the marker without which a node has no say on this fact
+};
+
+// A column with a value. Values that mean the same share a cell.
+struct Cell {
+    Id column;
+    Value value;
+};
+
+// Why facts are missing from a row.
+struct Gaps {
+    Unread unread;
+    int catalogue; // -1 for a hand-typed file
+};
+
+// The facts of the host, or of one device with its netdevs.
+struct Row {
+    std::vector<Id> cells;
+    const Gaps* gaps = nullptr;
+};
+
+// What grouping and pairing need, and the real names. Many nodes share one.
+struct Layout {
+    struct Netdev {
+        std::string name;
+        std::string parent; // roles
+        std::string master;
+    };
+    struct Port {
+        std::string number;
+        Strings subnets;
+        std::string fabric_prefix; // InfiniBand only
+    };
+    struct Device {
+        std::string name;
+        std::string board; // all four empty for an excluded device
+        std::string driver;
+        std::string role;
+        std::string chip;
+        std::string address;
+        std::string fabric;
+        bool excluded = false;
+        std::vector<Port> ports;
+        std::map<std::string, Netdev> netdevs; // by role
+    };
+
+    std::string machine; // model, CPU and GPUs
+    std::vector<Device> devices;
+    bool devices_known = true;
+    std::size_t idle_adapters = 0;
+    std::map<std::string, Strings> module_users;
+};
+
+struct Digest {
+    Row host;
+    std::vector<Row> devices; // as in the layout
+    const Layout* layout = nullptr;
+    std::int64_t memory_bytes = 0;
+    std::vector<Hash> identities; // addresses, GUIDs and LIDs
+};
+
+// Shared by all threads while digests are made, and only read afterwards.
+struct Dictionary {
+    std::deque<Column> columns;
+    std::deque<Cell> cells;
+
+    std::mutex mutex;
+    std::unordered_map<Hash, Id> column_ids;
+    std::unordered_map<Hash, Id> cell_ids; // by meaning
+    std::unordered_map<Hash, Gaps> gaps;
+    std::unordered_map<Hash, Layout> layouts;
+};
+
+// One thread's memory of the cells that it has met, which spares it the lock.
+using CellCache = std::unordered_map<Hash, Id>;
+
+Digest make_digest(const Snapshot& node, Dictionary& dictionary, CellCache& cache);
+Layout make_layout(const Snapshot& node);
+Hash hash_of(const Layout& layout);
+
+// Whether a fact that the row lacks is absent, and not unknown.
+bool is_absent(const Row& row, const Column& column);
+
+Hash mix(Hash seed, Hash value);
+Hash mix(Hash seed, std::string_view text);
+
+} // namespace ra::fleet

@@ -1,0 +1,240 @@
+// The pair rules on a fleet, without judging every pair.
+
+#include "compare/fleet/survey.hpp"
+
+#include "base/error.hpp"
+#include "judge/rule.hpp"
+
+#include <algorithm>
+
+namespace ra::fleet {
+namespace {
+
+constexpr std::size_t most_pairs = 2000;
+
+struct Member {
+    Id node;
+    Id device = no_id; // none for the host itself
+    std::size_t port = 0;
+};
+
+// Members by all that the pair rules can see of them.
+using Classes = std::map<Hash, std::vector<Member>>;
+
+class PairJudge {
+public:
+    PairJudge(const Survey& survey, const Policy& policy, const Loader& load, FindingFolder& findings)
+        : survey_(survey), policy_(policy), load_(load), findings_(findings)
+    {
+        for (const bool hosts : {true, false}) {
+            std::set<std::string_view> read;
+            for (const Rule& rule : policy.rules.book->rules) {
+                if (rule.enabled && rule.each == Each::pair && rule.between_hosts == hosts) {
+                    read.insert(rule.program.facts.begin(), rule.program.facts.end());
+                }
+            }
+            // Within one subnet these agree, and across subnets they would make every rack a class of its own.
+            read.erase("netdev.*.subnets");
+            read.erase("netdev.*.routing");
+            for (const Cell& cell : survey.dictionary.cells) {
+                const FactSpec* spec = survey.dictionary.columns[cell.column].spec;
+                (hosts ? seen_by_hosts_ : seen_by_ports_).push_back(spec != nullptr && read.contains(spec->pattern));
+            }
+        }
+    }
+
+    void shared_identities()
+    {
+        std::vector<std::pair<Hash, Id>> all;
+        for (Id node = 0; node < survey_.digests.size(); ++node) {
+            for (const Hash identity : survey_.digests[node].identities) {
+                all.emplace_back(identity, node);
+            }
+        }
+        std::sort(all.begin(), all.end());
+        std::set<std::pair<Id, Id>> pairs;
+        for (std::size_t i = 1; i < all.size(); ++i) {
+            if (all[i].first == all[i - 1].first) {
+                pairs.emplace(all[i - 1].second, all[i].second);
+            }
+        }
+        for (const auto& [a, b] : pairs) {
+            // What else these two disagree on is found with their classes.
+            judge({a}, {b}, {a, b}, true);
+        }
+    }
+
+    void hosts()
+    {
+        Classes classes;
+        for (Id node = 0; node < survey_.digests.size(); ++node) {
+            classes[signature(survey_.digests[node].host, seen_by_hosts_)].push_back({node});
+        }
+        add_minorities(classes);
+    }
+
+    void ports()
+    {
+        std::map<std::string, Classes> fabrics;
+        for (std::size_t index = 0; index < survey_.groups.size(); ++index) {
+            const Group& group = survey_.groups[index];
+            for (std::size_t rail = 0; rail < group.rails.size(); ++rail) {
+                for (std::size_t i = 0; i < group.nodes.size(); ++i) {
+                    if (const Id device = group.rails[rail].devices[i]; device != no_id) {
+                        add_ports(fabrics, group.nodes[i], device, fmt::format("{}/{}", index, rail));
+                    }
+                }
+            }
+        }
+        for (const auto& [name, classes] : fabrics) {
+            add_minorities(classes);
+        }
+    }
+
+    void judge_minorities()
+    {
+        std::vector<Case*> ordered;
+        ordered.reserve(cases_.size());
+        for (auto& [key, one] : cases_) {
+            ordered.push_back(&one);
+        }
+        std::sort(ordered.begin(), ordered.end(), [](auto* x, auto* y) { return x->order < y->order; });
+        for (const Case* one : ordered) {
+            judge(one->usual, one->odd, one->nodes, false);
+        }
+    }
+
+private:
+    // One kind of disagreement: an example of each side, and all the nodes on the smaller side.
+    struct Case {
+        Member usual;
+        Member odd;
+        NodeList nodes;
+        std::tuple<Id, Id, std::size_t, Id> order;
+    };
+
+    static Hash signature(const Row& row, const std::vector<bool>& seen)
+    {
+        Hash hash = 0;
+        for (const Id cell : row.cells) {
+            hash = seen[cell] ? mix(hash, Hash{cell}) : hash;
+        }
+        return hash;
+    }
+
+    // Equal default prefixes do not show one InfiniBand fabric, so there only like ports of one rail are held together.
+    void add_ports(std::map<std::string, Classes>& fabrics, Id node, Id device, const std::string& rail) const
+    {
+        const Digest& digest = survey_.digests[node];
+        const Hash seen =
+            mix(signature(digest.devices[device], seen_by_ports_), signature(digest.host, seen_by_ports_));
+        const std::vector<Layout::Port>& all = digest.layout->devices[device].ports;
+        for (std::size_t port = 0; port < all.size(); ++port) {
+            for (const std::string& subnet : all[port].subnets) {
+                fabrics[subnet][mix(seen, Hash{port})].push_back({node, device, port});
+            }
+            if (all[port].subnets.empty()) {
+                fabrics[rail + "/" + all[port].number + " " + all[port].fabric_prefix][seen].push_back(
+                    {node, device, port});
+            }
+        }
+    }
+
+    void add_minorities(const Classes& classes)
+    {
+        const auto usual = std::max_element(classes.begin(), classes.end(), [](auto& x, auto& y) {
+            return std::pair(x.second.size(), y.second[0].node) < std::pair(y.second.size(), x.second[0].node);
+        });
+        for (const auto& [hash, members] : classes) {
+            const Member& odd = members[0];
+            const auto other = std::find_if(usual->second.begin(), usual->second.end(),
+                                            [&](const Member& member) { return member.node != odd.node; });
+            if (hash != usual->first && other != usual->second.end()) {
+                const Case fresh{*other, odd, {}, {odd.node, odd.device, odd.port, other->node}};
+                Case& one = cases_.try_emplace({usual->first, hash, odd.device == no_id}, fresh).first->second;
+                for (const Member& member : members) {
+                    one.nodes.push_back(member.node);
+                }
+            }
+        }
+    }
+
+    View place_of(const Snapshot& snapshot, const Member& member) const
+    {
+        const Layout::Device& device = survey_.digests[member.node].layout->devices[member.device];
+        return snapshot.at("device").at(device.name).at("port").at(device.ports[member.port].number);
+    }
+
+    static bool rests_on_identity(const Finding& finding)
+    {
+        return std::any_of(finding.concerns.begin(), finding.concerns.end(), [](const Path& pattern) {
+            const FactSpec* spec = find_spec(pattern);
+            return spec != nullptr && spec->kind == Class::identity;
+        });
+    }
+
+    void judge(const Member& usual, const Member& odd, const NodeList& nodes, bool identities)
+    {
+        try {
+            if (++judged_ > most_pairs) {
+                fail("more than {} kinds of disagreement; the pair rules were not run on the rest", most_pairs);
+            }
+            const auto a = load_(usual.node);
+            const auto b = load_(odd.node);
+            const Snapshot& declared = policy_.baseline.declarations;
+            const Judgement judgement =
+                odd.device == no_id ? judge_host_pair(policy_.rules, *a, *b, declared)
+                                    : judge_port_pair(policy_.rules, place_of(*a, usual), place_of(*b, odd), declared);
+            for (const Finding& finding : judgement.findings) {
+                if (rests_on_identity(finding) == identities) {
+                    record(finding, nodes);
+                }
+            }
+        } catch (const Error& error) {
+            for (const Id node : nodes) {
+                findings_.add_incomplete(node, error.what());
+            }
+        }
+    }
+
+    void record(const Finding& finding, const NodeList& nodes)
+    {
+        const auto is_about = [&](const Waiver& waiver) {
+            return waiver.rule == finding.rule && !has_expired(waiver, policy_.now);
+        };
+        const bool waivable = std::any_of(policy_.waivers.begin(), policy_.waivers.end(), is_about);
+        for (const Id node : nodes) {
+            std::optional<std::size_t> waiver;
+            const auto snapshot = waivable ? load_(node) : nullptr;
+            for (std::size_t i = 0; waivable && !waiver && i < policy_.waivers.size(); ++i) {
+                Finding own = finding;
+                own.node = snapshot->label;
+                waiver = is_about(policy_.waivers[i]) && covers(policy_.waivers[i], *snapshot, own) ? std::optional(i)
+                                                                                                    : std::nullopt;
+            }
+            findings_.add(node, finding, waiver);
+        }
+    }
+
+    const Survey& survey_;
+    const Policy& policy_;
+    const Loader& load_;
+    FindingFolder& findings_;
+    std::vector<bool> seen_by_hosts_; // for each cell
+    std::vector<bool> seen_by_ports_;
+    std::map<std::tuple<Hash, Hash, bool>, Case> cases_;
+    std::size_t judged_ = 0;
+};
+
+} // namespace
+
+void judge_pairs(const Survey& survey, const Policy& policy, const Loader& load, FindingFolder& findings)
+{
+    PairJudge judge(survey, policy, load, findings);
+    judge.hosts();
+    judge.ports();
+    judge.judge_minorities();
+    judge.shared_identities();
+}
+
+} // namespace ra::fleet
