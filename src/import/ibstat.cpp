@@ -85,7 +85,12 @@ std::optional<std::pair<std::string, std::string_view>> quoted_after(std::string
 bool read_heading(Line& line, Sections& sections, Merge& merge)
 {
     for (const auto& [prefix, type] : {std::pair{"CA", "ca"}, {"iWARP RNIC", "rnic"}, {"Switch", "switch"}}) {
-        if (const auto heading = quoted_after(line.text, prefix)) {
+        const auto heading = quoted_after(line.text, prefix);
+        if (heading && (contains(heading->second, "CA '") || contains(heading->second, "type:"))) {
+            sections.refuse_heading(line);
+            return true;
+        }
+        if (heading) {
             sections.open_device(line, heading->first);
             merge.fallback().at("device").at(heading->first).set("node_type", type);
             return true;
@@ -166,7 +171,8 @@ void read_ibstat(Block& block, Merge& merge)
         if (line.text.empty() || (!line.taken && read_heading(line, sections, merge))) {
             continue;
         }
-        const bool ours = !line.taken && (sections.started() || block.ran("ibstat"));
+        // ibportstate and smpquery have some of the same keys, with rows of dots after them.
+        const bool ours = !line.taken && !contains(line.text, ":....") && (sections.started() || block.ran("ibstat"));
         const auto [label, text] = (ours ? key_and_value(line.text) : std::nullopt).value_or(std::pair("", ""));
         if (const auto number = label.starts_with("Port ") ? parse_integer(label.substr(5)) : std::nullopt) {
             sections.open_port(line, *number);
@@ -174,17 +180,19 @@ void read_ibstat(Block& block, Merge& merge)
             if (sections.device_line(line, label)) {
                 read_device_field(*of_device, text, sections, merge);
             }
-        } else if (const Field* of_port = find_field(port_fields, label)) {
+        } else if (const Field* of_port = find_field(port_fields, label);
+                   of_port != nullptr &&
+                   (sections.in_device() || of_port->reader == nullptr || of_port->reader(text))) {
             if (!sections.port_line(line, label) || of_port->fact.empty()) {
                 continue;
             }
             if (const auto value = sections.read(of_port->reader, label, text)) {
-                // ibstat drops the fraction of a rate, and prints 2.5 as 2 in some releases.
+                // Older releases drop the fraction of 2.5, the only rate that has one.
                 const bool rounded = of_port->fact == "rate_gbps" && *value == Value(2);
                 sections.port().facts.emplace(of_port->fact, rounded ? Value(2.5) : *value);
             }
         } else {
-            sections.lose_place();
+            sections.interrupt(line);
         }
     }
     sections.finish();
@@ -205,12 +213,18 @@ void read_ibstatus(Block& block, Merge& merge)
             (ours && !line.taken ? key_and_value(line.text) : std::nullopt).value_or(std::pair("", ""));
         const Field* field = find_field(status_fields, label);
         if (const auto number = words.size() > 2 && words[0] == "port" ? parse_integer(words[1]) : std::nullopt) {
+            ours = true;
+            if (contains(heading->second, "gid:") || contains(heading->second, "Infiniband device")) {
+                sections.refuse_heading(line);
+                continue;
+            }
             sections.open_device(line, heading->first);
             sections.open_port(line, *number);
-            ours = true;
         } else if (field == nullptr) {
-            sections.lose_place();
+            sections.interrupt(line);
             ours = ours && line.gap;
+        } else if (text == "unknown") { // it could not read that file
+            sections.port_line(line, label);
         } else if (const auto value =
                        sections.port_line(line, label) ? sections.read(field->reader, label, text) : std::nullopt) {
             if (field->fact == "gid") {

@@ -146,7 +146,7 @@ public:
             if (!line.text.empty() && (line.taken || line.gap || !read_line(line))) {
                 list_ = nullptr;
                 tag_matching_ = false;
-                sections_.lose_place();
+                sections_.interrupt(line);
             }
         }
         for (PortReading& port : sections_.ports()) {
@@ -169,6 +169,10 @@ private:
     bool read_line(Line& line)
     {
         const auto [key, text] = key_and_value(line.text).value_or(std::pair("", ""));
+        if (key == "hca_id" && (contains(text, "hca_id:") || contains(text, "transport:"))) {
+            sections_.refuse_heading(line);
+            return true;
+        }
         if (key == "hca_id" && is_device_name(first_word(text))) {
             sections_.open_device(line, std::string(first_word(text)));
             merge_.out().at("device").at(sections_.device()).set("verbs.listed", true);
@@ -190,7 +194,7 @@ private:
         // After a port, only its own few keys can follow: anything else is the output of another command.
         const bool fits =
             !sections_.in_port() || is_one_of(key, "port_cap_flags port_cap_flags2 max_vl_num bad_pkey_cntr "
-                                                   "qkey_viol_cntr subnet_timeout init_type_reply");
+                                                   "qkey_viol_cntr subnet_timeout init_type_reply effective_speed");
         if (sections_.in_device() &&
             ((known && fits) || (line.indent > heading_indent_ && !key.empty() && !contains(key, " ")))) {
             merge_.take(line);

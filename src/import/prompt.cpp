@@ -145,7 +145,9 @@ bool looks_typed(std::string_view text)
         return false;
     }
     // lsmod and package lists have lines that start with such a name too.
-    if (words.size() > 1 && (is_digit(words[1][0]) || words[1].starts_with('=')) && words[0] != "ssh") {
+    if (words.size() > 1 &&
+        ((is_digit(words[1][0]) && words[1].size() > 3 && !contains(words[1], ":")) || words[1].starts_with('=')) &&
+        words[0] != "ssh") {
         return false;
     }
     return std::none_of(words.begin(), words.end(), [](const std::string& word) {

@@ -26,6 +26,16 @@ void Sections::open_device(Line& line, const std::string& name)
     record_device(merge_, name);
 }
 
+void Sections::refuse_heading(Line& line)
+{
+    merge_.take(line);
+    merge_.warn("this listing was left out: its line breaks were lost, or it stands beside another; paste it again");
+    only_device_.clear();
+    lose_place();
+    started_ = true;
+    warned_ = true;
+}
+
 void Sections::open_port(Line& line, std::int64_t number)
 {
     merge_.take(line);
@@ -40,6 +50,14 @@ void Sections::open_port(Line& line, std::int64_t number)
     port_keys_.clear();
     in_port_ = true;
     warned_ = false;
+}
+
+void Sections::interrupt(const Line& line)
+{
+    if (!line.gap) {
+        only_device_.clear();
+    }
+    lose_place();
 }
 
 void Sections::lose_place()

@@ -16,9 +16,12 @@ public:
     Sections(Merge& merge, std::string only_device, std::optional<std::int64_t> only_port);
 
     void open_device(Line& line, const std::string& name);
+    // For a heading that has more of the listing on its line: takes it with a warning, and reads nothing under it.
+    void refuse_heading(Line& line);
     void open_port(Line& line, std::int64_t number);
     void set_port_count(std::int64_t count) { port_counts_[device_] = count; }
-    void lose_place();
+    // A line that is not part of the listing. After prose, even the command no longer says whose the values are.
+    void interrupt(const Line& line);
 
     // Each takes the line, and says whether it has a place; the first of a run that has none gets a warning.
     bool device_line(Line& line, std::string_view key);
@@ -37,6 +40,7 @@ public:
     void finish();
 
 private:
+    void lose_place();
     bool enter_only_device();
     bool unplaced(std::string_view kind);
 

@@ -35,8 +35,11 @@ const UnknownFact* blocker(const NotEvaluated& blocked, bool strict)
     return found != blocked.unknown.end() ? &*found : nullptr;
 }
 
-std::string_view advice_for(Reason reason)
+std::string_view advice_for(Reason reason, const Snapshot& node)
 {
+    if (reason == Reason::error && node.meta && node.meta->source == "import") {
+        return "; the inputs contradict each other, or could not be read";
+    }
     switch (reason) {
     case Reason::denied:
         return "; take the snapshot as root, outside any container";
@@ -84,7 +87,7 @@ void add_blocked(const Snapshot& node, const Policy& policy, Verdict& verdict)
         verdict.incomplete.push_back(fmt::format("{} {} unknown ({}), and needed by {}{}",
                                                  first_of(cause.facts[0], cause.facts.size()),
                                                  cause.facts.size() > 1 ? "are" : "is", name_of(reason),
-                                                 is_rule ? rules : "the baseline", advice_for(reason)));
+                                                 is_rule ? rules : "the baseline", advice_for(reason, node)));
     }
 }
 
