@@ -11,9 +11,14 @@ namespace ra {
 namespace {
 
 // What outputs say about an mst device waits beside the PCI functions, and is dropped with those that have no device.
+std::string notes_name(std::string_view mst_device)
+{
+    return fmt::format("/dev/mst/{}", base_name(mst_device));
+}
+
 Recorder notes_on(std::string_view mst_device, Merge& merge)
 {
-    return merge.function(std::string(base_name(mst_device)));
+    return merge.function(notes_name(mst_device));
 }
 
 std::string hex_digits(std::string_view text)
@@ -91,9 +96,9 @@ void record(const FirmwareTarget& target, const Recorder& out)
 void place(const FirmwareTarget& target, const Snapshot& known, Merge& merge)
 {
     const std::string name(base_name(target.name));
-    const View notes = known.at(function_table).at(name);
+    const View notes = known.at(function_table).at(notes_name(name));
     const auto noted = parse_pci_address(notes.get("pci.address").text());
-    const auto address = noted ? noted : parse_pci_address(name);
+    const auto address = noted ? noted : parse_pci_address(replace_all(name, "_", ":")); // as in a file's name
     const std::string guid = guid_of(target).empty() ? std::string(notes.get("node_guid").text()) : guid_of(target);
     const std::vector<View> devices = known.at("device").children();
     const bool located = address && std::any_of(devices.begin(), devices.end(), [&](const View& device) {
@@ -108,7 +113,9 @@ void place(const FirmwareTarget& target, const Snapshot& known, Merge& merge)
         merge.vouch_for_function(*address);
         record(target, merge.function(*address));
     } else if (devices.empty() && known.at("device").others() != Reason::absent) {
-        record(target, merge.out().at("device").at(is_made_of(name, "_.-") ? name : (guid.empty() ? "unnamed" : guid)));
+        const std::string stand_in = is_made_of(name, "_.-") ? name : (guid.empty() ? "unnamed" : guid);
+        merge.vouch_for_function(stand_in);
+        record(target, merge.function(stand_in));
     } else {
         merge.warn(
             fmt::format("the firmware facts of {} were left out, since nothing says which RDMA device it is; add "

@@ -87,7 +87,9 @@ void join_functions(const Snapshot& known, const std::set<std::string>& vouched,
             lost.push_back(address);
         } else if (known.at("device").others() != Reason::absent) {
             devices_at[address] = {address};
-            claims[{"device", address, "pci", "address"}].push_back({.value = address, .fallback = true});
+            if (parse_pci_address(address)) { // and not the name of an mst device
+                claims[{"device", address, "pci", "address"}].push_back({.value = address, .fallback = true});
+            }
         }
     }
     if (!lost.empty()) {

@@ -140,7 +140,7 @@ void record_function(const ListedFunction& function, const Listing& listing, Mer
     const Recorder pci = merge.function(address).at("pci");
     record_identity(function, pci);
     record_facts(function, "numa_node", pci);
-    if (!function.driver.empty()) {
+    if (!function.driver.empty() && function.driver != "vfio-pci") {
         function_fallback(merge, address).set("driver", function.driver);
     }
     // A VF has no link, and its payload and ordering bits are reserved.
@@ -154,6 +154,9 @@ void record_function(const ListedFunction& function, const Listing& listing, Mer
                  pci);
     // A driver may offer fewer than the hardware has.
     record_facts(function, "sriov_total_vfs", function_fallback(merge, address).at("pci"));
+    if (function.ended && function.facts.contains("max_payload") && !function.facts.contains("sriov_vfs")) {
+        function_fallback(merge, address).unread("pci.sriov_*", Reason::absent);
+    }
     record_path(function, listing, pci);
 }
 

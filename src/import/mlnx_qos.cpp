@@ -133,18 +133,21 @@ void record_classes(const Words& lines, const Recorder& out, const Recorder& rou
     record(out, "prio_tc", class_of);
     record(out, "tc_tsa", algorithms);
     record(rounded, "tc_max_rate", rates);
-    // The share is printed only for ETS, and mlx5 reports 100 or 0 for the others.
+    // The share is printed only for ETS, and what a driver reports for the others varies.
     if (std::all_of(algorithms.begin(), algorithms.end(), [](auto& entry) { return entry.second == Value("ets"); })) {
         record(out, "tc_bandwidth", shares);
     }
 }
 
-void record_line(std::string_view line, const Recorder& out)
+void record_line(std::string_view line, const Recorder& out, const Recorder& inferred)
 {
     const Words words = split_words(line);
     const std::string_view value = trim(text_after(line, ":"));
     const auto row = eight_numbers(std::span(words).subspan(1));
-    if (line.starts_with("Priority trust state:") && is_one_of(value, "pcp dscp")) {
+    if (line.starts_with("DCBX mode:") && value.ends_with(" controlled")) {
+        // Only the host bit is printed. mlx5 has both versions until an LLDP agent chooses one.
+        inferred.set("dcbx", value.starts_with("OS") ? Strings{"host", "cee", "ieee"} : Strings{"cee", "ieee"});
+    } else if (line.starts_with("Priority trust state:") && is_one_of(value, "pcp dscp")) {
         out.set("trust", value);
         if (value == "pcp") {
             out.set("dscp_map", Strings());
@@ -186,12 +189,13 @@ void read_mlnx_qos(Block& block, Merge& merge)
         }
         const Words lines = take_lines(block, at, end, merge);
         const Recorder out = describe_netdev_or_unnamed(merge, command.value_of("-i --interface"), ++outputs);
+        const Recorder inferred = merge.fallback().at("netdev").at(out.place().back()).at("qos");
         for (const std::string_view text : lines) {
-            record_line(text, out.at("qos"));
+            record_line(text, out.at("qos"), inferred);
         }
         if (!command.filtered) {
             record_dscp_map(lines, out.at("qos"));
-            record_classes(lines, out.at("qos"), merge.fallback().at("netdev").at(out.place().back()).at("qos"));
+            record_classes(lines, out.at("qos"), inferred);
         }
         at = end - 1;
     }

@@ -145,8 +145,8 @@ private:
         if (anew || (!query_ && !lost_ && !command_of(block_, at, programs, queries_ > 0).command.empty())) {
             open(at);
         }
-        // A row that comes again is another adapter's; a few names are printed twice, far apart, with the same value.
-        if (query_ && !query_->rows.emplace(row[0]).second && !single_) {
+        // Where grep has dropped the headings, a row that comes again is another adapter's.
+        if (query_ && !query_->rows.emplace(row[0]).second && !single_ && query_->columns.empty()) {
             close();
         }
         if (query_) {
