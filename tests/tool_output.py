@@ -72,7 +72,10 @@ DCB = [
         "dcb pfc show dev ens3",
         "pfc-cap 8 macsec-bypass off delay 9 \nprio-pfc 0:off 1:off 2:off 3:on 4:on 5:off 6:off 7:off \n",
     ),
-    ("dcb app show dev ens3", "default-prio 1 \nethtype-prio 8915:3 \ndscp-prio 5:0 AF31:3 CS6:6 \ndgram-port-prio 4791:3 \n"),
+    (
+        "dcb app show dev ens3",
+        "default-prio 1 \nethtype-prio 8915:3 \ndscp-prio 5:0 AF31:3 CS6:6 \ndgram-port-prio 4791:3 \n",
+    ),
     (
         "dcb ets show dev ens3",
         "willing off ets-cap 8 cbs off \ntc-bw 0:40 1:60 2:0 3:0 4:0 5:0 6:0 7:0 \n"
@@ -147,7 +150,10 @@ def pci_function(heading, port="Endpoint", bus=None, width=16, speed=16, acs=Non
         f"\t\tLnkSta:\tSpeed {speed}GT/s (downgraded), Width x{width} (ok)",
         "\t\tLnkCtl2: Target Link Speed: 16GT/s, EnterCompliance- SpeedDis-",
     ]
-    lines += ["\t\tSltCtl:\tEnable: AttnBtn- PwrFlt-", "\t\t\tControl: AttnInd Off, PwrInd On, Power- Interlock-"] * bool(bus)
+    lines += [
+        "\t\tSltCtl:\tEnable: AttnBtn- PwrFlt-",
+        "\t\t\tControl: AttnInd Off, PwrInd On, Power- Interlock-",
+    ] * bool(bus)
     if acs:
         lines += [
             "\tCapabilities: [110 v1] Access Control Services",
@@ -158,7 +164,9 @@ def pci_function(heading, port="Endpoint", bus=None, width=16, speed=16, acs=Non
 
 
 CONNECTX = "Ethernet controller [0200]: Mellanox Technologies MT2892 Family [ConnectX-6 Dx] [15b3:101d]"
-BRIDGE = "PCI bridge [0604]: Broadcom / LSI PEX880xx PCIe Gen 4 Switch [1000:c010] (rev b0) (prog-if 00 [Normal decode])"
+BRIDGE = (
+    "PCI bridge [0604]: Broadcom / LSI PEX880xx PCIe Gen 4 Switch [1000:c010] (rev b0) (prog-if 00 [Normal decode])"
+)
 LSPCI = (
     pci_function(f"5a:01.0 {BRIDGE}", "Root Port (Slot+)", "5b", width=8, acs="-")
     + pci_function(f"5b:00.0 {BRIDGE}", "Upstream Port", "5c", width=8)

@@ -132,7 +132,7 @@ void record_firmware_target(const FirmwareTarget& target, Merge& merge)
         notes_on(target.name, merge).set("node_guid", guid);
     }
     if (!target.facts.empty()) {
-        once_joined(merge, [target](const Snapshot& known, Merge& all) { place(target, known, all); });
+        merge.later([target](const Snapshot& known, Merge& all) { place(target, known, all); }, Stage::joined);
     }
 }
 

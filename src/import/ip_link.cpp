@@ -361,7 +361,7 @@ void read_ip_link(Block& block, Merge& merge)
         if (lists_all(block)) {
             record_members(links, merge);
         }
-        merge.later(join_ports_by_address);
+        merge.later(join_ports_by_address, Stage::joining);
     }
 }
 

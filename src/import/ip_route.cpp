@@ -39,6 +39,7 @@ bool is_route(const Words& words, std::string_view next)
         return words[1] == "default" || parse_address(words[1]);
     }
     return (words[0] == "default" || words[0] == "nexthop" || parse_address(words[0])) &&
+           (holds_word(words, "dev") || next.starts_with("nexthop ") || holds_word(words, "nhid")) &&
            is_one_of(words[1], "via dev proto table metric nhid from src scope tos weight");
 }
 
@@ -229,7 +230,7 @@ void read_ip_rule(Block& block, Merge& merge)
         return;
     }
     // The routes are themselves recorded later.
-    once_joined(merge, [rules, v6](const Snapshot& known, Merge& all) { record_rules(rules, v6, known, all); });
+    merge.later([rules, v6](const Snapshot& known, Merge& all) { record_rules(rules, v6, known, all); }, Stage::joined);
 }
 
 } // namespace ra

@@ -52,14 +52,37 @@ void add_neighbours(const Snapshot& known, std::set<std::string>& kept)
     }
 }
 
+// The NIC under a netdev, also through VLANs and bonds; of several, the one with the lowest address.
+std::optional<std::string> function_under(const Snapshot& known, const std::string& name)
+{
+    std::optional<std::string> lowest;
+    Strings seen{name};
+    for (std::size_t next = 0; next < seen.size(); ++next) {
+        const View netdev = known.at("netdev").at(seen[next]);
+        if (const auto address = parse_pci_address(netdev.get("bus_address").text())) {
+            lowest = std::min(*address, lowest.value_or(*address));
+            continue;
+        }
+        Strings lower = netdev.get("bond.members").texts();
+        if (const std::string_view parent = netdev.get("parent").text(); !parent.empty()) {
+            lower.emplace_back(parent);
+        }
+        if (lower.empty()) {
+            return std::nullopt;
+        }
+        std::erase_if(lower, [&](const std::string& each) { return std::count(seen.begin(), seen.end(), each) > 0; });
+        seen.insert(seen.end(), lower.begin(), lower.end());
+    }
+    return lowest;
+}
+
 } // namespace
 
 void locate_devices(const Snapshot& known, Claims& claims)
 {
     for (const View& device : known.at("device").children()) {
         for (const View& port : device.at("port").children()) {
-            const std::string_view netdev = port.get("netdev").text();
-            if (const auto address = parse_pci_address(known.at("netdev").at(netdev).get("bus_address").text())) {
+            if (const auto address = function_under(known, std::string(port.get("netdev").text()))) {
                 claims[{"device", device.name(), "pci", "address"}].push_back({.value = *address, .fallback = true});
             }
         }
@@ -103,7 +126,8 @@ void join_functions(const Snapshot& known, const std::set<std::string>& vouched,
         for (const std::string& name : devices_at[entry->first[1]]) {
             Path path = entry->first;
             // A software device has the PCI facts of the NIC under it, but not its firmware or driver.
-            if (path.size() > 2 && (path[2] == "pci" || known.at("device").at(name).get("role").text() != "software")) {
+            if (path.size() > 2 &&
+                (is_one_of(path[2], "pci devlink") || known.at("device").at(name).get("role").text() != "software")) {
                 path[0] = "device";
                 path[1] = name;
                 std::vector<Claim>& there = claims[path];

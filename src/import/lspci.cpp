@@ -250,7 +250,8 @@ void read_lspci(Block& block, Merge& merge)
     if (listing.complete) {
         record_gpus(functions, merge.fallback().at("host").at("gpu"));
     }
-    once_joined(merge, [adapters](const Snapshot& known, Merge& all) { record_adapters(adapters, known, all); });
+    merge.later([adapters](const Snapshot& known, Merge& all) { record_adapters(adapters, known, all); },
+                Stage::joined);
 }
 
 } // namespace ra

@@ -78,7 +78,7 @@ struct Merge::State {
     ClaimSink weak{claims, position, result.warnings, true};
     std::set<std::string> vouched_functions;
     std::set<std::string> vouched_netdevs;
-    std::vector<std::pair<Position, Later>> later;
+    std::map<Stage, std::vector<std::pair<Position, Later>>> later;
 
     // Of the ready-made snapshots
     std::set<Path> entities; // device.NAME, netdev.NAME and so on, of those that have a [meta]
@@ -186,9 +186,9 @@ void Merge::vouch_for_netdev(const std::string& name)
     state_->vouched_netdevs.insert(name);
 }
 
-void Merge::later(Later work)
+void Merge::later(Later work, Stage stage)
 {
-    state_->later.emplace_back(state_->position, std::move(work));
+    state_->later[stage].emplace_back(state_->position, std::move(work));
 }
 
 void Merge::add(const Snapshot& snapshot, const std::string& input)
@@ -256,7 +256,8 @@ Imported Merge::finish()
     // Work may ask for more work, which then sees what the first has recorded.
     while (!state.later.empty()) {
         const Snapshot known = state.so_far();
-        for (const auto& [position, work] : std::exchange(state.later, {})) {
+        const auto stage = state.later.extract(state.later.begin());
+        for (const auto& [position, work] : stage.mapped()) {
             state.position = position;
             work(known, *this);
         }

@@ -24,6 +24,14 @@ struct Imported {
     Strings warnings;                // contradictions, and what could not be placed
 };
 
+// The order of the work that waits for all inputs: each stage sees what the earlier ones have recorded.
+enum class Stage {
+    first,
+    ports,   // what depends on a port's link layer, state and netdev
+    joining, // finding a port's netdev by its GUID
+    joined,  // what needs the devices' PCI addresses
+};
+
 // Gathers what several inputs say about one host. What none of them gives is unknown (not-in-input). Where two
 // disagree, that is reported and the fact is unknown (error); for a usage fact the later one counts.
 //
@@ -68,7 +76,7 @@ public:
     // Work for when all inputs are read, such as finding a device by its GUID. `known` holds every fact so far, with
     // all netdevs and the devices' PCI addresses. The work may use every recorder; it must own what it captures.
     using Later = std::function<void(const Snapshot& known, Merge& merge)>;
-    void later(Later work);
+    void later(Later work, Stage stage = Stage::first);
 
     // A ready-made snapshot, whole or partial. What it calls absent stays absent unless another input gives it.
     void add(const Snapshot& snapshot, const std::string& input);

@@ -36,7 +36,11 @@ std::optional<Value> value_of(std::string_view name, std::string_view word)
     }
     const auto open = word.rfind('(');
     const bool coded = open != std::string_view::npos && word.ends_with(')');
-    return parameter_value(mask_secret(name, coded ? word.substr(open + 1, word.size() - open - 2) : word));
+    const std::string_view text = coded ? word.substr(open + 1, word.size() - open - 2) : word;
+    // PCIE_CREDIT_TOKEN_TIMEOUT only sounds like a secret.
+    constexpr std::size_t short_number = 5;
+    return parameter_value(text.size() <= short_number && parse_integer(text) ? std::string(text)
+                                                                              : mask_secret(name, text));
 }
 
 struct Query {

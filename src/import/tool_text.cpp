@@ -103,11 +103,6 @@ Words take_lines(Block& block, std::size_t first, std::size_t end, Merge& merge)
     return texts;
 }
 
-void once_joined(Merge& merge, Merge::Later work)
-{
-    merge.later([work = std::move(work)](const Snapshot&, Merge& all) { all.later(work); });
-}
-
 Recorder function_fallback(Merge& merge, const std::string& address)
 {
     return merge.fallback().at(function_table).at(address);

@@ -34,9 +34,6 @@ std::size_t end_of_output(const Block& block, std::size_t from, const std::funct
 // Takes the lines from `first` up to `end`, and returns those that are not blank.
 Words take_lines(Block& block, std::size_t first, std::size_t end, Merge& merge);
 
-// Work for after the other later work, which joins ports to netdevs and so devices to PCI addresses.
-void once_joined(Merge& merge, Merge::Later work);
-
 // Facts of a PCI function that are inferred, and so count only where no input gives them.
 Recorder function_fallback(Merge& merge, const std::string& address);
 

@@ -21,13 +21,16 @@ CA 'mlx5_2'
 \t\tPort GUID: 0x98039b0300770020
 \t\tLink layer: InfiniBand
 """
+RDMA_LINK = ("rdma link", "link mlx5_2/1 subnet_prefix fe80:0000:0000:0000 state DOWN physical_state POLLING\n")
 ADAPTER = 'device."0000:5e:00.0"'
 OUTPUTS = {
     "ethtool": tools.ethtool("ens3") + tools.ethtool("ens4", 25000, pause="on", ring=512),
     "ethtool -i": session(
         ("ethtool -i ens3", tools.ethtool_i()), ("ethtool -i ens4", tools.ethtool_i("0000:86:00.0", "16.1.2 (X_1)"))
     ),
-    "ip": session(("ip -d address", tools.IP_ADDRESS), ("ip route show table all", tools.IP_ROUTE), ("ip rule", tools.IP_RULE)),
+    "ip": session(
+        ("ip -d address", tools.IP_ADDRESS), ("ip route show table all", tools.IP_ROUTE), ("ip rule", tools.IP_RULE)
+    ),
     "lspci": session(("lspci -nnvv", tools.LSPCI)),
     "mlnx_qos": session(("mlnx_qos -i ens3", tools.mlnx_qos()), ("mlnx_qos -i ens4", tools.mlnx_qos(5, "pcp"))),
     "dcb": session(*tools.DCB),
@@ -199,7 +202,9 @@ def test_two_pastes_without_any_device_differ(audit, tmp_path):
         ("b", "ens9", "0000:86:00.0", 4, "22.36.1010"),
     ]:
         driver = tools.ethtool_i(address, f"{firmware} (MT_0000000359)")
-        (tmp_path / f"{name}.txt").write_text(f"ethtool -i {netdev}\n{driver}\nmlnx_qos -i {netdev}\n{tools.mlnx_qos(pfc)}")
+        (tmp_path / f"{name}.txt").write_text(
+            f"ethtool -i {netdev}\n{driver}\nmlnx_qos -i {netdev}\n{tools.mlnx_qos(pfc)}"
+        )
     result = audit("diff", "a.txt", "b.txt", "--format", "json")
     found = {each["fact"]: (each["a"], each["b"]) for each in result.json["differences"]}
     assert result.code == 1 and found["netdev.*.qos.pfc"] == ([3], [4]), result
@@ -215,8 +220,9 @@ def test_output_that_names_no_netdev_is_kept_apart(imported):
 
 
 def test_a_port_finds_its_netdev_and_function_by_address(imported):
-    """What an upstream sos report has: no ibdev2netdev, and no sysfs."""
-    facts = imported(session(("ibstat", IBSTAT), ("ip -d address", tools.IP_ADDRESS), ("lspci -nnvv", tools.LSPCI)))
+    facts = imported(
+        session(RDMA_LINK, ("ibstat", IBSTAT), ("ip -d address", tools.IP_ADDRESS), ("lspci -nnvv", tools.LSPCI))
+    )
     facts.expect("device.mlx5_2", {"port.1.netdev": "ib0", "pci.address": "0000:86:00.0", "pci.width": 1})
     assert list(facts.tables["device"]) == ["mlx5_2"] and list(facts.tables["netdev"]) == ["ib0"]
     facts.expect('adapter."0000:5e:00.0"', {"device_id": "0x101d", "driver": "mlx5_core", "role": "pf"})
@@ -231,19 +237,23 @@ MST = "ConnectX6DX(rev:0)  /dev/mst/mt4125_pciconf1  86:00.0   mlx5_2   net-ib0 
         [("mlxconfig -e -d mlx5_2 q", tools.mlxconfig("mlx5_2"))],
         [("mlxconfig -e q", tools.mlxconfig("/dev/mst/mt4125_pciconf0"))],
         [("mst status -v", MST), ("mlxconfig -e q", tools.mlxconfig("/dev/mst/mt4125_pciconf1"))],
-        [("flint -d /dev/mst/mt9_pciconf3 q", tools.FLINT), ("mlxconfig -e q", tools.mlxconfig("/dev/mst/mt9_pciconf3"))],
+        [
+            ("flint -d /dev/mst/mt9_pciconf3 q", tools.FLINT),
+            ("mlxconfig -e q", tools.mlxconfig("/dev/mst/mt9_pciconf3")),
+        ],
     ],
     ids=["by name", "the only such chip", "by mst status", "by the GUID that flint shows"],
 )
 def test_firmware_settings_find_their_device(imported, steps):
-    facts = imported(session(("ibstat", IBSTAT), *steps))
+    facts = imported(session(RDMA_LINK, ("ibstat", IBSTAT), *steps))
     assert list(facts.tables["device"]) == ["mlx5_2"]
     assert facts["device.mlx5_2.firmware_config.next_boot.LINK_TYPE_P1"] == 2
 
 
 def test_firmware_settings_are_not_guessed_onto_one_of_two_cards(imported):
     cards = IBSTAT + IBSTAT.replace("mlx5_2", "mlx5_3").replace("770020", "770040")
-    facts = imported(session(("ibstat", cards), ("mlxconfig -e q", tools.mlxconfig("/dev/mst/mt4125_pciconf0"))))
+    links = ("rdma link", RDMA_LINK[1] + RDMA_LINK[1].replace("mlx5_2", "mlx5_3"))
+    facts = imported(session(links, ("ibstat", cards), ("mlxconfig -e q", tools.mlxconfig("/dev/mst/mt4125_pciconf0"))))
     assert not [name for name, _ in flatten(facts.tables["device"]) if "firmware_config" in name]
     assert "mst status -v" in facts.err
 
@@ -288,7 +298,9 @@ def test_one_line_forms_of_ip(imported):
     links = re.sub(r"\n(?=\s)", r"\\", re.sub(r"(?m)^ +(inet|valid_lft).*\n", "", tools.IP_ADDRESS))
     addresses = "6: ib0    inet 203.0.113.7/24 brd 203.0.113.255 scope global ib0\\       valid_lft forever\n"
     facts = imported(session(("ip -o -d link", links), ("ip -o addr", addresses)))
-    facts.expect("netdev", {'"bond0.40".vlan.id': 40, "ib0.ipoib.mode": "datagram", "ib0.addresses": ["203.0.113.7/24"]})
+    facts.expect(
+        "netdev", {'"bond0.40".vlan.id': 40, "ib0.ipoib.mode": "datagram", "ib0.addresses": ["203.0.113.7/24"]}
+    )
 
 
 @pytest.mark.parametrize(

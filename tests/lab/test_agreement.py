@@ -2,8 +2,10 @@
 
 import ipaddress
 import re
+import subprocess
 
 import pytest
+import tomllib
 from lab import flatten
 
 SCENARIO = "agreement"
@@ -323,3 +325,28 @@ def test_kernel_and_device_nodes(guest, node):
     assert recorded | {"rdma_cm": node["stack"]["rdma_cm"]["mode"]} == {
         name: f"0{mode}" for name, mode in modes.items()
     }
+
+
+def test_a_pasted_session_imports_as_the_snapshot(guest, node):
+    done = subprocess.run(
+        [guest.binary, "import", guest.folder / "session.txt"], capture_output=True, text=True, check=True
+    )
+    assert "warning" not in done.stderr
+    (guest.folder / "pasted.toml").write_text(done.stdout)
+    assert guest.audit("diff", "pasted", "node")[1]["differences"] == []
+
+    pasted = flatten(tomllib.loads(done.stdout))
+    assert {path[1] for path in pasted if path[0] == "netdev"} == set(NETDEVS)
+    for name in [
+        "device rxe1 pci hop 1 acs",
+        "device rxe1 devlink firmware_stored",
+        "device rxe1 devlink eswitch_mode",
+        "device rxe2 pci address",
+        "netdev ens3 qos tc_max_rate",
+        "netdev ens4 fec configured",
+        "netdev ens2.100 vlan ingress_map",
+        "netdev bond0 routes",
+        "netdev bond0 ipv4 rp_filter",
+        "module mlx4_core param log_mtts_per_seg",
+    ]:
+        assert pasted[tuple(name.split())] == flatten(node)[tuple(name.split())]

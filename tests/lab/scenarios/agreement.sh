@@ -55,3 +55,27 @@ for netdev in "$plain" "$lossless" "$member1" "$member2"; do
     record "dcb-$table-$netdev" dcb -j -N "$table" show dev "$netdev"
   done
 done
+
+# The same as a user would paste it. A command that a netdev does not support prints its complaint there too.
+typed() {
+  echo "root@$(hostname):~# $*"
+  eval "$*" 2>&1 || true
+}
+{
+  for netdev in "$plain" "$lossless" "$member1" "$member2" "$vlan" "$bond" lo; do
+    for option in "" -i -a -g --show-fec --show-priv-flags; do
+      typed ethtool $option "$netdev"
+    done
+  done
+  for netdev in "$lossless" "$member1" "$member2"; do
+    typed devlink dev eswitch show "pci/$(pci_address "$netdev")"
+    for table in pfc ets app buffer dcbx maxrate; do
+      typed dcb $table show dev "$netdev"
+    done
+  done
+  for command in "ibv_devinfo -v" "rdma link" "ip -s -d link" "ip -d address" "ip -o address" "ip route show table all" \
+    "ip -4 rule" "ip -6 rule" "lspci -nnvv" "devlink dev info" "devlink dev param show" "uname -a" "sysctl -a" lsmod \
+    "cat /etc/os-release" "cat /proc/meminfo" "cat /proc/cmdline" "grep . /sys/module/*/parameters/*" true; do
+    typed "$command"
+  done
+} >session.txt
