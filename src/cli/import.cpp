@@ -4,6 +4,8 @@
 #include "base/nodeset.hpp"
 #include "cli/command.hpp"
 #include "cli/import_summary.hpp"
+#include "cli/redaction.hpp"
+#include "facts/redaction.hpp"
 #include "facts/snapshot_file.hpp"
 
 #include <sys/stat.h>
@@ -70,8 +72,15 @@ Exit run(const Arguments& arguments)
     for (const std::string& path : arguments.operands) {
         inputs.push_back({path, std::nullopt});
     }
-    const std::vector<ImportedHost> hosts = import_inputs(std::move(inputs));
+    const auto pseudonyms = pseudonyms_for(arguments);
+    std::vector<ImportedHost> hosts = import_inputs(std::move(inputs));
     tell_imported(hosts, true);
+    for (ImportedHost& host : hosts) {
+        if (pseudonyms) {
+            host.imported.snapshot = redact(host.imported.snapshot, *pseudonyms);
+            host.name = host.name.empty() ? "" : pseudonyms->host(host.name);
+        }
+    }
     if (hosts.size() > 1 || is_folder(output) || output.ends_with('/')) {
         return write_folder(hosts, output);
     }
@@ -85,10 +94,12 @@ Command import_command()
 {
     Option output = output_option();
     output.help = "Write to FILE, atomically; for several hosts, the folder for a NAME.toml each";
+    std::vector<Option> options = redaction_options();
+    options.push_back(output);
     return {"import",
             "Make a snapshot from sos reports and pasted output",
             {"INPUT", "A file of tool output, an archive, a snapshot, or - for standard input", 1, -1},
-            {output},
+            options,
             run,
             {"rdma-audit import ticket.txt -o node1.toml",
              "pdsh -w node[1-8] ibv_devinfo -v | rdma-audit import - -o nodes"}};

@@ -1,6 +1,8 @@
 #include "base/files.hpp"
 #include "cli/command.hpp"
 #include "cli/nodes.hpp"
+#include "cli/redaction.hpp"
+#include "facts/redaction.hpp"
 #include "facts/snapshot_file.hpp"
 
 namespace ra {
@@ -8,7 +10,8 @@ namespace {
 
 Exit run(const Arguments& arguments)
 {
-    const Snapshot snapshot = snapshot_host(arguments);
+    const auto pseudonyms = pseudonyms_for(arguments);
+    const Snapshot snapshot = pseudonyms ? redact(snapshot_host(arguments), *pseudonyms) : snapshot_host(arguments);
     write_output(arguments.value("--output"), format_snapshot(snapshot));
     const Strings problems = snapshot.incomplete();
     if (problems.empty()) {
@@ -24,6 +27,8 @@ Exit run(const Arguments& arguments)
 Command snapshot_command()
 {
     std::vector<Option> options = host_options();
+    const std::vector<Option> redaction = redaction_options();
+    options.insert(options.end(), redaction.begin(), redaction.end());
     options.push_back(output_option());
     return {"snapshot", "Write this host's RDMA configuration as TOML",
             {},         options,

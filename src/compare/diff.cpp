@@ -1,6 +1,7 @@
 #include "compare/diff.hpp"
 
 #include "compare/walk.hpp"
+#include "facts/redaction.hpp"
 
 #include <algorithm>
 #include <array>
@@ -52,18 +53,6 @@ void attach_findings(Diff& diff)
     }
 }
 
-void add_findings(Diff& diff, const Snapshot& a, const Snapshot& b, const RuleSet& rules, const Pairing& pairing)
-{
-    const Snapshot undeclared;
-    diff.findings = judge_pair(rules, a, b, undeclared, partner_ports(pairing.devices)).findings;
-    diff.pair_findings = diff.findings.size();
-    for (const Snapshot* node : {&a, &b}) {
-        for (Finding& finding : judge_host(rules, *node, undeclared).findings) {
-            diff.findings.push_back(std::move(finding));
-        }
-    }
-}
-
 // A pair finding about an ignored fact is that difference again.
 void drop_ignored_findings(Diff& diff, const std::vector<Path>& ignore)
 {
@@ -88,9 +77,8 @@ Diff::Verdict verdict_of(const Diff& diff)
     return diff.incomplete.empty() ? Diff::Verdict::same : Diff::Verdict::incomplete;
 }
 
-} // namespace
-
-Diff diff_nodes(const Snapshot& a, const Snapshot& b, const RuleSet& rules, const std::vector<Path>& ignore)
+// All that takes both nodes.
+Diff compare(const Snapshot& a, const Snapshot& b, const RuleSet& rules, const std::vector<Path>& ignore)
 {
     Pairing pairing{pair_devices(a, b), pair_adapters(a, b), {}};
     pairing.netdevs = pair_netdevs(a, b, pairing.devices);
@@ -103,19 +91,32 @@ Diff diff_nodes(const Snapshot& a, const Snapshot& b, const RuleSet& rules, cons
     }
     diff.differences = fold_changes(walk.changes, ignore, diff.ignored);
     add_notes(diff, walk.others, pairing, ignore);
-    add_findings(diff, a, b, rules, pairing);
+    diff.findings = judge_pair(rules, a, b, Snapshot(), partner_ports(pairing.devices)).findings;
+    diff.pair_findings = diff.findings.size();
     drop_ignored_findings(diff, ignore);
-    attach_findings(diff);
-    rank(diff.differences, diff.findings);
+    if (walk.compared == 0) {
+        diff.incomplete.emplace_back("no setting is known on both sides, so there is nothing to compare");
+    }
+    return diff;
+}
 
+} // namespace
+
+Diff diff_nodes(const Snapshot& a, const Snapshot& b, const RuleSet& rules, const std::vector<Path>& ignore)
+{
+    Diff diff = redaction_key(a) == redaction_key(b)
+                    ? compare(a, b, rules, ignore)
+                    : compare(without_identities(a), without_identities(b), rules, ignore);
     for (const Snapshot* node : {&a, &b}) {
+        for (Finding& finding : judge_host(rules, *node, Snapshot()).findings) {
+            diff.findings.push_back(std::move(finding));
+        }
         for (const std::string& problem : node->incomplete()) {
             diff.incomplete.push_back(node->label + ": " + problem);
         }
     }
-    if (walk.compared == 0) {
-        diff.incomplete.emplace_back("no setting is known on both sides, so there is nothing to compare");
-    }
+    attach_findings(diff);
+    rank(diff.differences, diff.findings);
     diff.verdict = verdict_of(diff);
     return diff;
 }

@@ -38,7 +38,9 @@ std::optional<Path> counterpart(Path path, const Pairing& pairing, bool from_a)
 bool is_worth_listing(const Path& pattern)
 {
     const FactSpec* spec = pattern.back() == "**" ? nullptr : find_spec(pattern);
-    return spec == nullptr || (!spec->has(derived) && (spec->kind == Class::setting || spec->kind == Class::state));
+    // A derived fact is unknown because one that is listed is, except for subnets, which rest on identities.
+    return spec == nullptr || spec->pattern == "netdev.*.subnets" ||
+           (!spec->has(derived) && (spec->kind == Class::setting || spec->kind == Class::state));
 }
 
 } // namespace

@@ -36,7 +36,8 @@ struct Meta {
     std::optional<std::int64_t> taken; // seconds since 1970
     std::string source;                // "live", "root" or "import"
     std::optional<bool> as_root;
-    Strings incomplete; // "verbs crashed (Segmentation fault)"
+    Strings incomplete;   // "verbs crashed (Segmentation fault)"
+    std::string redacted; // names the key, if identities were replaced
 };
 
 // Where facts go: a snapshot, or the way to the process that holds one.

@@ -120,6 +120,7 @@ struct Merge::State {
                 merged.taken = std::min(*part.taken, merged.taken.value_or(*part.taken));
             }
             merged.as_root = merged.as_root ? merged.as_root : part.as_root;
+            merged.redacted = merged.redacted.empty() ? part.redacted : merged.redacted;
             merged.incomplete.insert(merged.incomplete.end(), part.incomplete.begin(), part.incomplete.end());
         }
         return merged;

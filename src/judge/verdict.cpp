@@ -1,6 +1,7 @@
 #include "judge/verdict.hpp"
 
 #include "base/display.hpp"
+#include "facts/redaction.hpp"
 
 #include <fmt/core.h>
 
@@ -181,7 +182,10 @@ Verdict check_node(const Snapshot& node, const Policy& policy)
     Verdict verdict{.node = node.label, .incomplete = node.incomplete()};
     // Among equals, a rule's finding comes first: it knows the cause and the fix.
     take(judge_host(policy.rules, node, policy.baseline.declarations), node, policy, verdict);
-    take(judge_baseline(policy.baseline, node), node, policy, verdict);
+    // A baseline speaks of real addresses, which a redacted snapshot no longer has.
+    take(redaction_key(node).empty() ? judge_baseline(policy.baseline, node)
+                                     : judge_baseline(policy.baseline, without_identities(node)),
+         node, policy, verdict);
     std::stable_sort(verdict.findings.begin(), verdict.findings.end(),
                      [](const Finding& a, const Finding& b) { return a.severity > b.severity; });
 

@@ -1,5 +1,6 @@
 #include "base/display.hpp"
 #include "base/encoding.hpp"
+#include "base/keyed_hash.hpp"
 #include "base/version.hpp"
 #include "facts/snapshot_file.hpp"
 
@@ -130,4 +131,11 @@ TEST_CASE("the catalogue is consistent")
                                [&](const FactSpec& other) { return matches_pattern(glob, to_path(other.pattern)); })));
         }
     }
+}
+
+TEST_CASE("the keyed hash gives SipHash-2-4's published vectors")
+{
+    const KeyedHash hash{0x0706050403020100, 0x0f0e0d0c0b0a0908};
+    CHECK(hash("") == 0x726fdb47dd0e0e31);
+    CHECK(hash({"\0\1\2\3\4\5\6\7\10\11\12\13\14\15\16", 15}) == 0xa129ca6149be45e5);
 }

@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/nodeset.hpp"
 #include "base/parallel.hpp"
+#include "facts/redaction.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -16,6 +17,7 @@ struct Reading {
     Digest digest;
     Verdict verdict;
     std::string host_name;
+    std::string key;
     std::optional<std::string> problem;
 };
 
@@ -57,21 +59,15 @@ Outcome outcome_of(const Fleet& fleet, const Policy& policy)
     return fleet.skipped.empty() && fleet.incomplete.empty() ? Outcome::pass : Outcome::incomplete;
 }
 
-} // namespace
-
-Strings Fleet::names(const NodeList& list) const
+// Identities and subnets can be compared only under one redaction key, `key`. Until several are met, any will do.
+Fleet survey_under(const std::optional<std::string>& key, const std::vector<FleetSource>& sources, const Policy& policy,
+                   const FleetOptions& options)
 {
-    Strings found;
-    found.reserve(list.size());
-    for (const Id node : list) {
-        found.push_back(nodes[node]);
-    }
-    return found;
-}
-
-Fleet survey_fleet(std::vector<FleetSource> sources, const Policy& policy, const FleetOptions& options)
-{
-    std::stable_sort(sources.begin(), sources.end(), [](auto& x, auto& y) { return natural_less(x.name, y.name); });
+    const auto comparable = [&](const std::shared_ptr<const Snapshot>& node) {
+        return !key || redaction_key(*node) == *key ? node
+                                                    : std::make_shared<const Snapshot>(without_identities(*node));
+    };
+    std::map<std::string, std::size_t> keys;
     Fleet result;
     Dictionary dictionary;
     std::vector<CellCache> caches(worker_count());
@@ -87,8 +83,9 @@ Fleet survey_fleet(std::vector<FleetSource> sources, const Policy& policy, const
         parallel_for(readings.size(), [&](std::size_t index, std::size_t worker) {
             try {
                 const auto node = sources[first + index].load();
-                readings[index] = {make_digest(*node, dictionary, caches[worker]), check_node(*node, policy),
-                                   std::string(node->root().get("host.name").text())};
+                readings[index] = {make_digest(*comparable(node), dictionary, caches[worker]),
+                                   check_node(*node, policy), std::string(node->root().get("host.name").text()),
+                                   std::string(redaction_key(*node))};
             } catch (const Error& error) {
                 readings[index].problem = error.what();
             }
@@ -103,6 +100,7 @@ Fleet survey_fleet(std::vector<FleetSource> sources, const Policy& policy, const
             findings.add(static_cast<Id>(digests.size()), reading.verdict);
             digests.push_back(std::move(reading.digest));
             origins.push_back(&source);
+            ++keys[reading.key];
             result.nodes.push_back(source.name);
             host_names.push_back(std::move(reading.host_name));
         }
@@ -113,6 +111,12 @@ Fleet survey_fleet(std::vector<FleetSource> sources, const Policy& policy, const
     if (digests.empty()) {
         result.outcome = Outcome::incomplete;
         return result;
+    }
+
+    if (!key && keys.size() > 1) {
+        const auto most =
+            std::max_element(keys.begin(), keys.end(), [](auto& x, auto& y) { return x.second < y.second; });
+        return survey_under(most->first, sources, policy, options);
     }
 
     Survey survey{digests, dictionary, group_nodes(digests), {}};
@@ -126,10 +130,28 @@ Fleet survey_fleet(std::vector<FleetSource> sources, const Policy& policy, const
         result.failing = find_failing(result, host_names, options.failing);
         find_suspects(result, survey, options.ignore);
     }
-    judge_pairs(survey, policy, [&](Id node) { return origins[node]->load(); }, findings);
+    judge_pairs(survey, policy, [&](Id node) { return comparable(origins[node]->load()); }, findings);
     findings.finish(result);
     result.outcome = outcome_of(result, policy);
     return result;
+}
+
+} // namespace
+
+Strings Fleet::names(const NodeList& list) const
+{
+    Strings found;
+    found.reserve(list.size());
+    for (const Id node : list) {
+        found.push_back(nodes[node]);
+    }
+    return found;
+}
+
+Fleet survey_fleet(std::vector<FleetSource> sources, const Policy& policy, const FleetOptions& options)
+{
+    std::stable_sort(sources.begin(), sources.end(), [](auto& x, auto& y) { return natural_less(x.name, y.name); });
+    return survey_under(std::nullopt, sources, policy, options);
 }
 
 } // namespace ra
