@@ -30,8 +30,9 @@ std::string short_name(const std::string& host)
 
 void add_text(std::string_view text, const std::string& name, std::vector<Part>& parts)
 {
-    if (contains(text.substr(0, 4096), std::string_view("\0", 1))) {
-        fail("{}: this is binary data, not the output of a tool", name);
+    if (const std::size_t zero = text.find('\0'); zero != std::string_view::npos) {
+        fail("{}:{}: there is a NUL byte, so this is binary data or a damaged text", name,
+             std::count(text.begin(), text.begin() + zero, '\n') + 1);
     }
     if (static_cast<std::size_t>(std::count(text.begin(), text.end(), '\n')) > most_text_lines) {
         fail("{}: has more than the limit of {} lines", name, format_count(most_text_lines));
@@ -90,7 +91,13 @@ ImportedHost import_host(const std::string& name, const std::vector<const Part*>
         merge.begin("", "");
         merge.fallback().set("host.name", name);
     }
-    return {name, labelled, merge.finish()};
+    ImportedHost host{name, labelled, merge.finish()};
+    const std::string stated(host.imported.snapshot.root().get("host.name").text());
+    if (!name.empty() && !labelled && !stated.empty() && short_name(stated) != short_name(name)) {
+        host.imported.warnings.push_back(fmt::format(
+            "contradiction: a prompt is on {}, but host.name is {}; are these inputs about one host?", name, stated));
+    }
+    return host;
 }
 
 [[noreturn]] void fail_unrecognised(const std::vector<Input>& inputs, const std::vector<ImportedHost>& hosts)

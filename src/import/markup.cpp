@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 
 #include <algorithm>
+#include <map>
 
 namespace ra {
 namespace {
@@ -84,6 +85,13 @@ std::string without_tags(std::string_view text)
     bool line_empty = true;
     bool after_break = false;
     std::string hidden_until;
+    // A placeholder such as <script> in plain text is never closed, and hides nothing.
+    std::map<std::string, std::size_t> left_at_last_close;
+    const std::string folded = lower(text);
+    for (const std::string_view name : split_words(hidden_tags)) {
+        left_at_last_close[std::string(name)] =
+            text.size() - std::min(folded.rfind("</" + std::string(name)), text.size());
+    }
     while (!text.empty()) {
         const auto tag = text.front() == '<' ? tag_at(text) : std::nullopt;
         if (!tag) {
@@ -98,8 +106,8 @@ std::string without_tags(std::string_view text)
         }
         text.remove_prefix(tag->length);
         if (is_one_of(tag->name, hidden_tags) && (hidden_until.empty() || hidden_until == tag->name)) {
-            // A placeholder such as <script> in plain text hides nothing.
-            const bool closed = !tag->closing && contains(lower(text.substr(0, 1 << 16)), "</" + tag->name);
+            const std::size_t left = left_at_last_close[tag->name];
+            const bool closed = !tag->closing && left != 0 && left <= text.size();
             hidden_until = closed ? tag->name : "";
         } else if (tag->name == "br" || (is_one_of(tag->name, line_tags) && !line_empty)) {
             shown += '\n';

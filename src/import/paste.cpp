@@ -132,7 +132,8 @@ public:
                 start(Prompt{.bare = true}, false);
             }
         } else if (auto prompt = parse_prompt(line.text)) {
-            const bool ends_output = !prompt->bare;
+            // In a file, this may be a comment.
+            const bool ends_output = !prompt->bare && (block_.file.empty() || !line.text.starts_with('#'));
             start(std::move(*prompt), ends_output);
         } else {
             block_.lines.push_back(std::move(line));

@@ -8,6 +8,11 @@ namespace {
 
 constexpr std::size_t npos = std::string_view::npos;
 
+bool is_host_name(std::string_view text)
+{
+    return !text.empty() && lower(text).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789._-") == npos;
+}
+
 // Words as a shell would cut them; each of | ; && || and a redirection is a word of its own.
 Strings shell_words(std::string_view text)
 {
@@ -67,7 +72,8 @@ void unwrap(Strings& words, Prompt& prompt)
         } else if (program == "ssh") {
             drop_wrapper(words, "-l -p -i -o -J -F");
             if (words.size() > 1) {
-                prompt.host = words[0].substr(words[0].find('@') + 1);
+                const std::string host = words[0].substr(words[0].find('@') + 1);
+                prompt.host = is_host_name(host) ? host : "";
             }
             words.erase(words.begin(), words.begin() + (words.empty() ? 0 : 1));
         } else {
@@ -102,11 +108,6 @@ Prompt with_command(std::string host, std::string_view text)
     words.resize(several ? 0 : length);
     prompt.command = std::move(words);
     return prompt;
-}
-
-bool is_host_name(std::string_view text)
-{
-    return !text.empty() && lower(text).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789._-") == npos;
 }
 
 // For what comes before the $ or #: the host, which may be empty, if this is certainly a prompt.

@@ -3,6 +3,7 @@
 import html
 import quopri
 import re
+import subprocess
 
 import pytest
 import tomllib
@@ -118,6 +119,7 @@ def test_what_cannot_be_read_is_left_out_with_the_cause(audit, text, message, mi
         ("Dear all,\nit is broken.\n", 'nothing in it was recognised .*line 1 is "Dear all,"'),
         ("", "it is empty"),
         (b"\x7fELF\x02\x01\x01\x00\x00\xff", "binary data"),
+        (IBSTAT.replace("Rate", "\0", 1), "in.txt:11: there is a NUL byte"),
         (devinfo(1) + devinfo(2), "two hosts: device.mlx4_0.node_guid is 0002:c903:0000:01a0 in in.txt:4"),
         ('format = 1\n[host]\nname = "n', r"in.txt:3:\d+: not valid TOML"),
         ("\n" * 2_000_001, "limit of 2,000,000 lines"),
@@ -155,6 +157,25 @@ def test_each_host_gets_a_snapshot(audit, tmp_path, how):
     assert audit("import", "-", "-o", "nodes", stdin=MANY[how]).code == 0
     written = {file.stem: flatten(tomllib.loads(file.read_text())) for file in (tmp_path / "nodes").iterdir()}
     assert written == {host: facts_of(audit, text)[0] | {"host.name": host} for host, text in OUTPUTS.items()}
+
+
+@pytest.mark.parametrize("options", [[], ["-b"], ["-bL"]], ids=str)
+def test_the_output_of_real_clush(audit, tmp_path, options):
+    outputs = OUTPUTS | {"n4": OUTPUTS["n3"]}
+    for host, text in outputs.items():
+        (tmp_path / f"{host}.out").write_text(text)
+    command = ["clush", "--worker=exec", "-n", *options, "-w", "n[1-5]", "cat %h.out"]
+    done = subprocess.run(command, cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, check=False)
+    result = audit("import", "-", "-o", "nodes", stdin=done.stdout)
+    assert result.code == 3 and "n5: nothing was recognised" in result.err, result
+    written = {file.stem: flatten(tomllib.loads(file.read_text())) for file in (tmp_path / "nodes").iterdir()}
+    assert written == {host: facts_of(audit, text)[0] | {"host.name": host} for host, text in outputs.items()}
+
+
+def test_a_prompt_on_another_host_than_the_snapshots_is_reported(audit, tmp_path):
+    (tmp_path / "n1.toml").write_text("[host]\nname = 'n1.example.org'\n")
+    assert "warning" not in audit("import", "n1.toml", "-", stdin=f"root@n1:~# ibstat\n{IBSTAT}").err
+    assert "a prompt is on n2" in audit("import", "n1.toml", "-", stdin=f"root@n2:~# ibstat\n{IBSTAT}").err
 
 
 def test_a_folded_heading_stands_for_each_of_its_hosts(audit, tmp_path):
