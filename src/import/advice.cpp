@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 namespace ra {
 namespace {
@@ -28,7 +29,8 @@ constexpr Source sources[] = {
     {"ip -d addr",
      "netdev netdev.* netdev.*.kind netdev.*.up netdev.*.carrier netdev.*.mtu netdev.*.parent netdev.*.master* "
      "netdev.*.vlan.* netdev.*.bond.* netdev.*.ipoib.* netdev.*.addresses netdev.*.subnets device.*.port.*.roce_mtu "
-     "device.*.port.*.address_netdev device.*.port.*.*netdevs device.*.port.*.shares_subnet"},
+     "device.*.port.*.address_netdev device.*.port.*.*netdevs device.*.port.*.shares_subnet "
+     "device.*.port.*.roce_in_use"},
     {"sudo lspci -vvv",
      "device.*.pci.*width device.*.pci.*speed_gts device.*.pci.max_* device.*.pci.path_gbps device.*.pci.slowest_hop "
      "device.*.pci.relaxed_ordering device.*.pci.extended_tags device.*.pci.aspm device.*.pci.acs_redirect "
@@ -44,10 +46,11 @@ constexpr Source sources[] = {
     {"cat /etc/modprobe.d/*.conf", "module.*.configured.* module.*.blacklisted"},
     {"ulimit -a", "limits.process.**"},
     {"cat /proc/meminfo", "host.memory_bytes"},
-    {"uname -a", "host.kernel host.arch*"},
+    {"uname -a", "host.kernel host.upstream_kernel host.architecture"},
     {"cat /proc/cmdline", "host.boot.*"},
-    {"lsmod", "module.*.loaded module.*.users"},
+    {"lsmod", "module.* module.*.loaded module.*.users"},
     {"ofed_info -s", "stack.ofed_installed"},
+    {"lnetctl net show -v", "device.*.o2ib.*"},
     {"sysctl -a", "sysctl.* netdev.*.ipv4.* netdev.*.ipv6_disabled"},
 };
 // clang-format on
@@ -82,7 +85,7 @@ Strings commands_to_add(std::span<const BlockedRule> blocked)
         if (best->empty()) {
             break;
         }
-        const std::set<std::string> rules = *best;
+        const std::set<std::string> rules = std::exchange(*best, {});
         advice.emplace_back(sources[best - helped.begin()].command);
         for (std::set<std::string>& others : helped) {
             std::erase_if(others, [&](const std::string& rule) { return rules.contains(rule); });

@@ -167,6 +167,7 @@ std::map<std::string, Block> split_by_label(Block& block, bool parallel)
             fail("{}: {}", block.input, error.what());
         }
         std::vector<Block*> blocks;
+        blocks.reserve(names.size());
         for (const std::string& name : names) {
             blocks.push_back(&hosts.try_emplace(name, like(block)).first->second);
         }
@@ -174,7 +175,8 @@ std::map<std::string, Block> split_by_label(Block& block, bool parallel)
     };
     std::size_t copies = 0;
     const auto give = [&](const std::vector<Block*>& blocks, const Line& line) {
-        if ((copies += blocks.size()) > most_lines) {
+        copies += blocks.size();
+        if (copies > most_lines) {
             fail("{}: its hosts have more than the limit of {} lines in all", block.input, format_count(most_lines));
         }
         for (Block* one : blocks) {
@@ -199,6 +201,7 @@ std::map<std::string, Block> split_by_label(Block& block, bool parallel)
             give(under_heading, line);
         } else if (line.gap) { // any host's lines may be among those left out
             std::vector<Block*> all;
+            all.reserve(hosts.size());
             for (auto& entry : hosts) {
                 all.push_back(&entry.second);
             }
