@@ -9,7 +9,6 @@
 #include <linux/dcbnl.h>
 
 #include <algorithm>
-#include <cmath>
 #include <set>
 
 namespace ra {
@@ -60,18 +59,11 @@ std::optional<Value> algorithm(std::string_view text)
     return is_one_of(text, "strict cbs ets vendor") ? std::optional<Value>(text) : std::nullopt;
 }
 
-// "25Gbit", in kb/s
-std::optional<Value> rate(std::string_view text)
+// The kernel's unit is kb/s, which dcb 6.1 prints as if it were bytes a second. The text does not tell whether its
+// release does so, and only "no cap" is the same either way.
+std::optional<Value> no_cap(std::string_view text)
 {
-    const auto digits = std::min(text.find_first_not_of("0123456789."), text.size());
-    double unit = 1e-3;
-    for (const std::string_view name : {"bit", "Kbit", "Mbit", "Gbit", "Tbit"}) {
-        if (const auto amount = parse_real(text.substr(0, digits)); amount && text.substr(digits) == name) {
-            return std::round(*amount * unit);
-        }
-        unit *= 1000;
-    }
-    return std::nullopt;
+    return text == "0bit" ? std::optional<Value>(0) : std::nullopt;
 }
 
 // dcb prints Kb and Mb for sizes that are merely near a multiple, and those are left unknown.
@@ -164,7 +156,7 @@ void record_line(const Words& words, const Recorder& out)
     list("prio-tc", "prio_tc", number);
     list("tc-bw", "tc_bandwidth", number);
     list("tc-tsa", "tc_tsa", algorithm);
-    list("tc-maxrate", "tc_max_rate", rate);
+    list("tc-maxrate", "tc_max_rate", no_cap);
     list("prio-buffer", "prio_buffer", number);
     list("buffer-size", "buffer_bytes", exact_size);
     if (const auto delay = parse_integer(word_after(words, "delay"))) {

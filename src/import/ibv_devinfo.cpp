@@ -252,7 +252,8 @@ private:
         if (!listed && (capability == nullptr || capability->type != Type::integer)) {
             return false;
         }
-        if (sections_.device_line(line, key)) {
+        // rxe and siw have no firmware, and an empty fw_ver in sysfs.
+        if (sections_.device_line(line, key) && (key != "fw_ver" || text != "0.0.0")) {
             if (const auto value = sections_.read(listed ? field->reader : read_quantity, key, text)) {
                 const Recorder out = merge_.out().at("device").at(sections_.device());
                 listed ? out.set(field->fact, *value) : out.at("caps").set(key, *value);

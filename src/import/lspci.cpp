@@ -38,6 +38,14 @@ bool is_virtual(const ListedFunction& function)
            is_virtual_function_id(function.entry.vendor, function.entry.device);
 }
 
+// No real machine has the bridges of QEMU or VMware, and a guest's links say nothing about the host's.
+bool is_emulated_bridge(const ListedFunction& function)
+{
+    return function.entry.class_code == 0x0604 &&
+           (is_one_of(fmt::format("{:04x}", function.entry.vendor), "1b36 15ad") ||
+            matches_any("*QEMU* VMware*", function.name));
+}
+
 void record_facts(const ListedFunction& function, std::string_view keys, const Recorder& out)
 {
     for (const std::string_view key : split_words(keys)) {
@@ -246,6 +254,9 @@ void read_lspci(Block& block, Merge& merge)
     }
     if (std::any_of(adapters.begin(), adapters.end(), [](const ListedFunction& each) { return each.denied; })) {
         merge.warn("lspci was not run as root, so PCIe links and settings are unknown");
+    }
+    if (std::any_of(functions.begin(), functions.end(), is_emulated_bridge)) {
+        merge.fallback().set("host.guest", true);
     }
     if (listing.complete) {
         record_gpus(functions, merge.fallback().at("host").at("gpu"));

@@ -90,7 +90,7 @@ EXPECTED = {
         "pfc": [3, 4], "pfc_delay": 9, "trust": "dscp", "dscp_map": ["5:0", "26:3", "48:6"], "willing": False,
         "app": ["ethertype:0x0000:1", "ethertype:0x8915:3", "udp:4791:3"], "prio_tc": [0, 0, 0, 1, 0, 0, 2, 0],
         "tc_bandwidth": [40, 60, 0, 0, 0, 0, 0, 0], "tc_tsa": ["ets"] * 2 + ["strict"] * 5 + ["vendor"],
-        "tc_max_rate": [0, 25000000, 0, 0, 0, 0, 0, 100000], "dcbx": ["firmware", "ieee"]}},
+        "tc_max_rate": NOT_IN_INPUT, "dcbx": ["firmware", "ieee"]}},
     "mlxconfig": {f"{ADAPTER}.firmware_config": {
         "current": {"NUM_OF_VFS": 8, "LINK_TYPE_P1": 1, "SRIOV_EN": 1},
         "next_boot": {"NUM_OF_VFS": 8, "LINK_TYPE_P1": 2, "SRIOV_EN": 1}},
@@ -322,6 +322,13 @@ def test_what_is_only_a_part_or_a_wish_stays_unknown(imported, command, output, 
     "command, output, fact, value",
     [
         ("uname -r", "6.1.0-9-amd64\n", "host.kernel", "6.1.0-9-amd64"),
+        (
+            "dcb maxrate show dev e",
+            "tc-maxrate" + "".join(f" {n}:0bit" for n in range(8)) + "\n",
+            "netdev.e.qos.tc_max_rate",
+            [0] * 8,
+        ),
+        ("lspci", "00:02.0 PCI bridge: Red Hat, Inc. QEMU PCIe Root port\n", "host.guest", True),
         ("ulimit -l", "64\n", "limits.process.memlock.soft", 65536),
         ("ulimit -Ha", "max locked memory (kbytes, -l) unlimited\n", "limits.process.memlock.hard", "unlimited"),
         ("ulimit -a", "locked memory(kbytes) 8192\n", "limits.process.memlock.soft", 8 << 20),

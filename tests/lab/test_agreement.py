@@ -342,7 +342,7 @@ def test_a_pasted_session_imports_as_the_snapshot(guest, node):
         "device rxe1 devlink firmware_stored",
         "device rxe1 devlink eswitch_mode",
         "device rxe2 pci address",
-        "netdev ens3 qos tc_max_rate",
+        "netdev ens3 qos pfc",
         "netdev ens4 fec configured",
         "netdev ens2.100 vlan ingress_map",
         "netdev bond0 routes",
