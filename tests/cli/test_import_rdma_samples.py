@@ -22,7 +22,7 @@ def guid(text):
 DEVICE = r"hca_id:\s+(\w+)|CA '(\w+)'|Infiniband device '(\w+)'"
 PORT = r"port:\s+(\d+)|Port (\d+):|Infiniband device .* port (\d+)"
 OF_DEVICE = [
-    (r"(?:fw_ver|Firmware version):\s+(\S+)", "firmware", str),
+    (r"(?:fw_ver|Firmware version):\s+(\S+)", "firmware", lambda text: None if text == "0.0.0" else text),
     (r"node_guid:\s+(\S+)", "node_guid", str),
     (r"Node GUID: 0x(\w+)", "node_guid", guid),
     (r"board_id:\s+(\S+)", "board_id", str),

@@ -338,7 +338,7 @@ def test_a_pasted_session_imports_as_the_snapshot(guest, node):
     pasted = flatten(tomllib.loads(done.stdout))
     assert {path[1] for path in pasted if path[0] == "netdev"} == set(NETDEVS)
     for name in [
-        "device rxe1 pci hop 1 acs",
+        "device rxe0 pci hop 1 acs",
         "device rxe1 devlink firmware_stored",
         "device rxe1 devlink eswitch_mode",
         "device rxe2 pci address",
