@@ -192,11 +192,23 @@ private:
 
     void notes()
     {
-        for (std::size_t i = 0; i < std::min(diff_.notes.size(), limit()); ++i) {
-            note("note", diff_.notes[i].message);
+        Strings messages;
+        std::vector<Names> netdevs;
+        for (const Difference& remark : diff_.notes) {
+            if (!all_ && remark.spec->pattern == "netdev.*") {
+                netdevs.push_back(remark.subjects.front());
+            } else {
+                messages.push_back(remark.message);
+            }
         }
-        if (diff_.notes.size() > limit()) {
-            note("note", fmt::format("and {} more; see --all", diff_.notes.size() - few));
+        if (!netdevs.empty()) {
+            messages.push_back("netdevs with other names: " + subjects_phrase(netdevs, 3));
+        }
+        for (std::size_t i = 0; i < std::min(messages.size(), limit()); ++i) {
+            note("note", messages[i]);
+        }
+        if (messages.size() > limit()) {
+            note("note", fmt::format("and {} more; see --all", messages.size() - few));
         }
     }
 
