@@ -9,6 +9,7 @@ Command import_command();
 Command check_command();
 Command baseline_command();
 Command fleet_command();
+Command explain_command();
 Command rules_command();
 Command facts_command();
 
@@ -16,7 +17,7 @@ std::vector<Command> commands()
 {
     return {
         snapshot_command(), diff_command(),  import_command(), check_command(),
-        baseline_command(), fleet_command(), rules_command(),  facts_command(),
+        baseline_command(), fleet_command(), explain_command(), rules_command(),  facts_command(),
     };
 }
 

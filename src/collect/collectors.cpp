@@ -34,6 +34,7 @@ void collect_limits(const Host& host, const Recorder& out);
 void collect_job_settings(const Host& host, const Recorder& out);
 void collect_login(const Host& host, const Recorder& out);
 void collect_cgroups(const Host& host, const Recorder& out);
+void collect_log(const Host& host, const Recorder& out);
 
 // Devices, from files
 void collect_devices(const Host& host, const Recorder& out);
@@ -76,6 +77,7 @@ std::span<const Collector> collectors()
         {"limits", collect_limits, "", "limits.process.** limits.systemd.** limits.service.**"},
         {"jobs", collect_job_settings, "", "limits.slurm.* limits.logind.*"},
         {"login", collect_login, "host limits", "limits.login.** limits.root.**"},
+        {"log", collect_log, "", "log.* log_by_pci.**", true},
 
         // Devices, from files
         {"devices", collect_devices, "",

@@ -37,8 +37,9 @@ Rows modules();
 Rows stack();
 Rows lustre();
 Rows host();
+Rows kernel_log();
 Rows declarations();
 
-inline constexpr std::array all{netdevs, ports, limits, devices, pcie, modules, stack, lustre, host, declarations};
+inline constexpr std::array all{netdevs, ports, limits, devices, pcie, modules, stack, lustre, host, kernel_log, declarations};
 
 } // namespace ra::topics

@@ -1,0 +1,119 @@
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "cli/command.hpp"
+#include "cli/nodes.hpp"
+#include "logs/log_facts.hpp"
+#include "logs/sources.hpp"
+#include "report/explain_report.hpp"
+
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+
+namespace ra {
+namespace {
+
+constexpr std::string_view kernel_log = "/dev/kmsg";
+
+// `dmesg | rdma-audit explain` means the pipe. But ssh, cron and srun also give a command a pipe, which stays silent
+// or is closed at once.
+bool input_is_waiting()
+{
+    constexpr int patience_ms = 3000;
+    struct stat status{};
+    if (::fstat(STDIN_FILENO, &status) != 0 || !S_ISFIFO(status.st_mode)) {
+        return S_ISREG(status.st_mode);
+    }
+    pollfd input{STDIN_FILENO, POLLIN, 0};
+    if (::poll(&input, 1, patience_ms) == 0) {
+        tell("nothing came on standard input, so this host's kernel log is read; give - to wait for the input");
+    }
+    return (input.revents & POLLIN) != 0;
+}
+
+logs::Log read_log(const std::string& path)
+{
+    if (path == "/proc/kmsg") {
+        fail("reading /proc/kmsg would take the messages away from syslog; give no LOG to read /dev/kmsg");
+    }
+    if (path != kernel_log) {
+        return logs::read_log_file(path);
+    }
+    auto log = logs::read_kernel_log();
+    if (!log) {
+        fail("cannot read this host's kernel log, {}: {}; {}, or use: journalctl -k | rdma-audit explain -", kernel_log,
+             error_text(log.error()), log.error() == ENOENT ? "run this outside the container" : "run this as root");
+    }
+    return *std::move(log);
+}
+
+void warn_of_other_hosts(const logs::Log& log, const Snapshot& node)
+{
+    const auto short_name = [](std::string_view name) { return name.substr(0, name.find('.')); };
+    const std::string_view name = short_name(node.at("host").get("name").text());
+    for (const logs::Event& event : log.events) {
+        for (const std::string& host : event.hosts) {
+            if (!name.empty() && short_name(host) != name) {
+                tell(fmt::format("the log has events of {}, but their causes are judged on {}", host, name));
+                return;
+            }
+        }
+    }
+}
+
+Exit run(const Arguments& arguments)
+{
+    const std::string node_name = arguments.value("--node");
+    std::string path(kernel_log);
+    if (!arguments.operands.empty()) {
+        path = arguments.operands[0];
+    } else if (node_name != "-" && input_is_waiting()) {
+        path = "-";
+    }
+    if (path == "-" && node_name == "-") {
+        fail("only one of the log and the node can come from standard input");
+    }
+    const RuleSet rules = load_rules(arguments.values("--rules"));
+    std::optional<Snapshot> node;
+    if (arguments.has("--node")) {
+        node = load_node(node_name, arguments);
+    }
+    const logs::Log log = read_log(path);
+    if (node) {
+        warn_of_other_hosts(log, *node);
+        // The rules that read the log must see this one, which may be later than the snapshot.
+        logs::record_events(log, Recorder(*node));
+    }
+
+    Explanation explanation = explain_events(log, rules, node ? &*node : nullptr, nullptr);
+    explanation.source = path == kernel_log ? "this host's kernel log" : (path == "-" ? "standard input" : path);
+    const std::string output = arguments.value("--output");
+    write_output(output, arguments.value("--format") == "json" ? explain_json(explanation)
+                                                               : explain_text(explanation, terminal_for(output)));
+    if (std::any_of(log.events.begin(), log.events.end(), [](const logs::Event& event) { return event.is_real(); })) {
+        return Exit::failed;
+    }
+    return log.blank ? Exit::incomplete : Exit::ok;
+}
+
+} // namespace
+
+Command explain_command()
+{
+    return {"explain",
+            "Say what the RDMA errors in a log mean, and which setting to look at",
+            {"LOG", "A log file, or - for standard input; without it, this host's kernel log", 0, 1},
+            {{"--node", "NODE", "Say which of each event's possible causes this node has"},
+             {"--rules", "DIR", "Also use the site rules in DIR", "", true},
+             dir_option(),
+             format_option(),
+             output_option()},
+            run,
+            {"sudo rdma-audit explain --node localhost", "rdma-audit explain dmesg.txt --node node1",
+             "journalctl -k -b -1 | rdma-audit explain -"}};
+}
+
+} // namespace ra

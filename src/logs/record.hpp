@@ -1,0 +1,55 @@
+#pragma once
+
+#include "base/text.hpp"
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace ra::logs {
+
+// Cleaned text has no other white space.
+inline bool is_space(char c)
+{
+    return c == ' ' || c == '\n';
+}
+
+inline bool is_hex_digit(char c)
+{
+    return is_digit(c) || (c >= 'a' && c <= 'f') || (c >= 'A' && c <= 'F');
+}
+
+inline bool is_word_character(char c)
+{
+    return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || c == '-' || c == '.';
+}
+
+std::string single_spaced(std::string_view text);
+
+// "0000:5c:00.0", also from "5c:00.0"; empty for anything else.
+std::string pci_address(std::string_view text);
+
+// The time that starts a record: dmesg's, dmesg -T's, syslog's, the journal's or that of /dev/kmsg.
+struct Stamp {
+    enum class Clock { uptime, calendar };
+
+    Clock clock = Clock::uptime;
+    double seconds = 0; // good only for the distance to another stamp on the same clock
+    std::size_t length = 0;
+};
+std::optional<Stamp> stamp_at(std::string_view text, std::size_t at);
+
+// What stands before a message in its record.
+struct Record {
+    std::size_t begin = 0;
+    std::optional<Stamp> stamp;
+    std::string host;
+    std::string device;       // a PCI address, an RDMA device or an NVMe controller
+    std::int64_t repeats = 1; // from rsyslog's "message repeated N times"
+};
+
+// The record of the message at `at`. Unless it has a line of its own, it starts no earlier than `floor`.
+Record record_of(std::string_view text, std::size_t at, std::size_t floor);
+
+} // namespace ra::logs

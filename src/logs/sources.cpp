@@ -1,0 +1,126 @@
+#include "logs/sources.hpp"
+
+#include "base/descriptor.hpp"
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "logs/scanner.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+
+namespace ra::logs {
+namespace {
+
+using namespace std::literals;
+
+// Finding no event in what is not text would be a false all-clear.
+void require_text(std::string_view head, const std::string& name)
+{
+    constexpr std::array<std::pair<std::string_view, std::string_view>, 6> readers{{{"\x1f\x8b", "zcat"},
+                                                                                    {"\xfd\x37zXZ", "xzcat"},
+                                                                                    {"BZh91AY", "bzcat"},
+                                                                                    {"\x28\xb5\x2f\xfd", "zstdcat"},
+                                                                                    {"PK\x03\x04", "unzip -p"},
+                                                                                    {"LPKSHHRH", "journalctl --file"}}};
+    for (const auto& [magic, reader] : readers) {
+        if (head.starts_with(magic)) {
+            fail("{} is packed, not text; use: {} FILE | rdma-audit explain -", name, reader);
+        }
+    }
+    // A crash leaves runs of zeros in a log, and UTF-16 is full of them.
+    const auto controls = std::count_if(head.begin(), head.end(), [](char c) { return c > 0 && c < '\a'; });
+    const bool utf16 = head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff");
+    if (head.starts_with("\x7f\x45LF") || (!utf16 && controls > 4 && controls > std::ssize(head) / 100)) {
+        fail("{} is not text, so it is not a log", name);
+    }
+    if (head.starts_with("\xff\xfe\0\0"sv) || head.starts_with("\0\0\xfe\xff"sv)) {
+        fail("{} is UTF-32; use: iconv -f UTF-32 -t UTF-8 FILE | rdma-audit explain -", name);
+    }
+}
+
+// Anything may write to /dev/kmsg, but never with the kernel's facility, 0.
+bool is_from_kernel(std::string_view record)
+{
+    const auto priority = parse_integer(record.substr(0, record.find(',')));
+    return priority && *priority < 8 && !record.starts_with(' ');
+}
+
+} // namespace
+
+Log read_log_file(const std::string& path)
+{
+    const std::string name = path == "-" ? "standard input" : path;
+    const Descriptor file(path == "-" ? ::dup(STDIN_FILENO) : ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY));
+    struct stat status{};
+    if (!file || ::fstat(file.get(), &status) != 0) {
+        fail("cannot read {}: {}", name, error_text(errno));
+    }
+    Scanner scanner;
+    std::string buffer(64 << 10, '\0');
+    for (bool first = true;;) {
+        const ssize_t count = ::read(file.get(), buffer.data(), buffer.size());
+        if (count < 0 && errno == EINTR) {
+            continue;
+        }
+        if (count < 0) {
+            fail("cannot read {}: {}", name, error_text(errno));
+        }
+        if (count == 0) {
+            return scanner.finish();
+        }
+        const std::string_view bytes(buffer.data(), count);
+        if (std::exchange(first, false)) {
+            if ((S_ISCHR(status.st_mode) && ::isatty(file.get()) == 0) || S_ISBLK(status.st_mode)) {
+                fail("{} is a device, not a log", name);
+            }
+            require_text(bytes.substr(0, 4096), name);
+        }
+        scanner.feed(bytes);
+    }
+}
+
+Result<Log> read_kernel_log(const std::string& device)
+{
+    // More than the largest ring holds, so that a kernel which logs faster than we read cannot keep us here.
+    constexpr int most_records = 1'000'000;
+    const Descriptor file(::open(device.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY));
+    if (!file) {
+        return Errno{errno};
+    }
+    Scanner scanner(Scanner::Boots::last);
+    std::string buffer(16 << 10, '\0'); // a read gives one record, and loses it if the buffer is too short
+    bool any = false;
+    for (int i = 0; i < most_records; ++i) {
+        const ssize_t count = ::read(file.get(), buffer.data(), buffer.size());
+        if (count == 0 && !any) { // a container's stand-in, /dev/null
+            return Errno{ENOENT};
+        }
+        if (count == 0 || (count < 0 && errno == EAGAIN)) {
+            break;
+        }
+        if (count < 0 && errno != EPIPE && errno != EINTR) { // EPIPE: the ring overtook us, and reading goes on
+            return Errno{errno};
+        }
+        any = true;
+        for (const std::string_view line :
+             split_lines(std::string_view(buffer).substr(0, std::max<ssize_t>(count, 0)))) {
+            if (is_from_kernel(line)) {
+                scanner.feed(std::string(line) + '\n');
+            }
+        }
+    }
+    return scanner.finish();
+}
+
+Log read_last_boot(std::string_view text)
+{
+    Scanner scanner(Scanner::Boots::last);
+    scanner.feed(text);
+    return scanner.finish();
+}
+
+} // namespace ra::logs

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "base/result.hpp"
+#include "logs/events.hpp"
+
+#include <string>
+
+namespace ra::logs {
+
+// A file, or standard input for "-". Throws an Error that names the file and the cause.
+Log read_log_file(const std::string& path);
+
+// The kernel's own records that /dev/kmsg still holds, without waiting for more.
+Result<Log> read_kernel_log(const std::string& device = "/dev/kmsg");
+
+// A saved or pasted log, from the start of the last boot in it.
+Log read_last_boot(std::string_view text);
+
+} // namespace ra::logs
