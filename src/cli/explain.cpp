@@ -2,6 +2,7 @@
 #include "base/files.hpp"
 #include "cli/command.hpp"
 #include "cli/nodes.hpp"
+#include "cli/policy.hpp"
 #include "logs/log_facts.hpp"
 #include "logs/sources.hpp"
 #include "report/explain_report.hpp"
@@ -76,7 +77,7 @@ Exit run(const Arguments& arguments)
     if (path == "-" && node_name == "-") {
         fail("only one of the log and the node can come from standard input");
     }
-    const RuleSet rules = load_rules(arguments.values("--rules"));
+    const Policy policy = load_policy(arguments);
     std::optional<Snapshot> node;
     if (arguments.has("--node")) {
         node = load_node(node_name, arguments);
@@ -88,7 +89,8 @@ Exit run(const Arguments& arguments)
         logs::record_events(log, Recorder(*node));
     }
 
-    Explanation explanation = explain_events(log, rules, node ? &*node : nullptr, nullptr);
+    const Snapshot* declared = arguments.has("--baseline") ? &policy.baseline.declarations : nullptr;
+    Explanation explanation = explain_events(log, policy.rules, node ? &*node : nullptr, declared);
     explanation.source = path == kernel_log ? "this host's kernel log" : (path == "-" ? "standard input" : path);
     const std::string output = arguments.value("--output");
     write_output(output, arguments.value("--format") == "json" ? explain_json(explanation)
@@ -107,6 +109,7 @@ Command explain_command()
             "Say what the RDMA errors in a log mean, and which setting to look at",
             {"LOG", "A log file, or - for standard input; without it, this host's kernel log", 0, 1},
             {{"--node", "NODE", "Say which of each event's possible causes this node has"},
+             {"--baseline", "FILE|NAME", "Take what is intended, such as lossless RoCE, from this baseline", "", true},
              {"--rules", "DIR", "Also use the site rules in DIR", "", true},
              dir_option(),
              format_option(),

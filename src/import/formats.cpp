@@ -47,6 +47,7 @@ void read_sysctl(Block& block, Merge& merge);
 void read_lsmod(Block& block, Merge& merge);
 void read_module_parameters(Block& block, Merge& merge);
 void read_modprobe_options(Block& block, Merge& merge);
+void read_dmesg(Block& block, Merge& merge);
 
 std::span<const Format> formats()
 {
@@ -92,6 +93,7 @@ std::span<const Format> formats()
         {"lsmod", read_lsmod},
         {"module parameters", read_module_parameters},
         {"modprobe options", read_modprobe_options},
+        {"kernel log", read_dmesg},
     };
     return table;
 }

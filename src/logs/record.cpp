@@ -223,7 +223,8 @@ Record record_of(std::string_view text, std::size_t at, std::size_t floor)
         const bool wrapped = outer && (between.ends_with("kernel:") || between.ends_with("times: ["));
         std::tie(record.begin, record.stamp) = inside || wrapped ? *outer : *nearest;
     }
-    read_prefix(text.substr(record.begin, at - record.begin), record);
+    const std::size_t rest = std::min(at, record.begin + (record.stamp ? record.stamp->length : 0));
+    read_prefix(text.substr(rest, at - rest), record);
     return record;
 }
 

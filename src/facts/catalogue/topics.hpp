@@ -40,6 +40,7 @@ Rows host();
 Rows kernel_log();
 Rows declarations();
 
-inline constexpr std::array all{netdevs, ports, limits, devices, pcie, modules, stack, lustre, host, kernel_log, declarations};
+inline constexpr std::array all{netdevs, ports,  limits, devices,    pcie,        modules,
+                                stack,   lustre, host,   kernel_log, declarations};
 
 } // namespace ra::topics
