@@ -40,7 +40,12 @@ set_dcb() { dcb "$@" 2>/dev/null || dcb "$@" 2>/dev/null || dcb "$@"; }
 # meet NAME: under --pair, waits until the other guest has come to the same point.
 meet() {
   : >"/out/.reached-$1-$LAB_NODE"
-  wait_for test -e "/out/.reached-$1-$((3 - LAB_NODE))"
+  local other=$((3 - LAB_NODE))
+  # The launcher's time limit ends this wait, since the other guest may have much to do first.
+  until [[ -e /out/.reached-$1-$other ]]; do
+    [[ ! -e /out/node$other.status || -e /out/.reached-$1-$other ]] || return 1
+    sleep 0.5
+  done
 }
 
 # record NAME COMMAND...: keeps NAME.out, NAME.err and NAME.status for the host to judge.

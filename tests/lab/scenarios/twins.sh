@@ -1,6 +1,8 @@
 # shellcheck shell=bash disable=SC2154
 # vm: --pair
-# Two nodes on one cable: healthy twins first, then node 2 goes bad.
+# Two nodes on one cable: healthy twins first, then the proofs of rules, then node 2 goes bad.
+# shellcheck source=/dev/null
+source "$LAB/guest/proof.sh"
 node=node$LAB_NODE
 node_up
 meet up
@@ -22,7 +24,11 @@ snap "$node"
 snap_as_user "$node-user"
 record "check-$node" rdma-audit check --timeout 120 --format json
 record "check-$node-user" as_user rdma-audit check --timeout 120 --format json
-((LAB_NODE == 2)) || exit 0
+if ((LAB_NODE == 1)); then
+  prove_as_initiator
+  exit
+fi
+prove_as_target
 
 ip link set "$bond" mtu 1500
 snap small-mtu
