@@ -10,6 +10,7 @@ Command check_command();
 Command baseline_command();
 Command fleet_command();
 Command explain_command();
+Command probe_command();
 Command rules_command();
 Command facts_command();
 
@@ -17,7 +18,7 @@ std::vector<Command> commands()
 {
     return {
         snapshot_command(), diff_command(),    import_command(), check_command(), baseline_command(),
-        fleet_command(),    explain_command(), rules_command(),  facts_command(),
+        fleet_command(),    explain_command(), probe_command(),  rules_command(), facts_command(),
     };
 }
 

@@ -1,3 +1,5 @@
+#include "collect/cgroups.hpp"
+
 #include "collect/processes.hpp"
 #include "collect/sources.hpp"
 
@@ -96,6 +98,19 @@ void collect_member(const Host& host, const std::string& name, const Result<std:
 }
 
 } // namespace
+
+std::optional<FullCgroup> find_full_cgroup(const Root& root, std::string_view device, std::string_view resource)
+{
+    std::string folder = cgroup_folder(root.read("/proc/self/cgroup").value_or(""));
+    for (; folder.starts_with(mount_point); folder = std::string(parent_path(folder))) {
+        const auto limit = find_count(root.read(folder + "/rdma.max").value_or(""), device, resource);
+        const auto used = find_count(root.read(folder + "/rdma.current").value_or(""), device, resource);
+        if (limit && used && *used >= *limit) {
+            return FullCgroup{folder, *limit};
+        }
+    }
+    return std::nullopt;
+}
 
 void collect_cgroups(const Host& host, const Recorder& out)
 {

@@ -1,53 +1,18 @@
-#include "base/descriptor.hpp"
 #include "base/files.hpp"
 #include "collect/capabilities.hpp"
 #include "collect/live.hpp"
+#include "collect/verbs_library.hpp"
 
-#include <dlfcn.h>
-#include <fcntl.h>
-#include <infiniband/verbs.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
-#include <cstdlib>
 #include <memory>
 
 namespace ra {
 namespace {
 
 constexpr std::string_view port_facts = "active_mtu max_mtu max_message_bytes gid_table_length pkey_table_length";
-
-// Only functions that every libibverbs has. It is never unloaded: its providers are not made for that.
-struct Library {
-    ibv_device** (*get_device_list)(int* count);
-    void (*free_device_list)(ibv_device** list);
-    ibv_context* (*open_device)(ibv_device* device);
-    int (*close_device)(ibv_context* context);
-    int (*query_device)(ibv_context* context, ibv_device_attr* attributes);
-    int (*query_port)(ibv_context* context, std::uint8_t port, ibv_port_attr* attributes);
-};
-
-std::optional<Library> load_library()
-{
-    // The first two load code of the caller's choice; the others change what the library sees or does.
-    for (const char* name : {"RDMAV_DRIVERS", "IBV_DRIVERS", "SYSFS_PATH", "RDMAV_FORK_SAFE", "IBV_FORK_SAFE",
-                             "RDMAV_HUGEPAGES_SAFE", "VERBS_LOG_FILE", "MLX5_DEBUG_FILE"}) {
-        ::unsetenv(name);
-    }
-    void* handle = ::dlopen("libibverbs.so.1", RTLD_NOW);
-    const auto bind = [&]<typename Function>(Function& function, const char* name) {
-        function = reinterpret_cast<Function>(::dlvsym(handle, name, "IBVERBS_1.1"));
-        return function != nullptr;
-    };
-    Library library{};
-    if (handle != nullptr && bind(library.get_device_list, "ibv_get_device_list") &&
-        bind(library.free_device_list, "ibv_free_device_list") && bind(library.open_device, "ibv_open_device") &&
-        bind(library.close_device, "ibv_close_device") && bind(library.query_device, "ibv_query_device") &&
-        bind(library.query_port, "ibv_query_port")) {
-        return library;
-    }
-    return std::nullopt;
-}
 
 std::vector<View> link_ports(const View& device)
 {
@@ -104,7 +69,7 @@ void record_unlisted(const Host& host, const View& device, const Recorder& out)
     device_unknown(device, out, unknown.value_or(Reason::unsupported));
 }
 
-void query_capabilities(const Library& library, ibv_context* context, const Recorder& out)
+void query_capabilities(const VerbsLibrary& library, ibv_context* context, const Recorder& out)
 {
     // What ibv_query_device_ex does; that inline function would link us to the library.
     ibv_device_attr_ex attributes{};
@@ -129,7 +94,7 @@ std::optional<int> mtu_bytes(ibv_mtu code)
     return code >= IBV_MTU_256 && code <= IBV_MTU_4096 ? std::optional(128 << code) : std::nullopt;
 }
 
-void query_port(const Library& library, ibv_context* context, const View& port, const Recorder& out)
+void query_port(const VerbsLibrary& library, ibv_context* context, const View& port, const Recorder& out)
 {
     // The call takes eight bits, so port 257 would answer as port 1.
     const std::int64_t number = parse_integer(port.name()).value_or(-1);
@@ -148,28 +113,18 @@ void query_port(const Library& library, ibv_context* context, const View& port, 
     out.set("pkey_table_length", attributes.pkey_tbl_len);
 }
 
-// 0, or the errno. When libibverbs cannot open the node, it waits five seconds for udev and then loses the reason.
-int try_node(const ibv_device& device)
+void query_device(const VerbsLibrary& library, ibv_device& listed, const View& device, const Recorder& out)
 {
-    const Descriptor node(::open((std::string("/dev/infiniband/") + device.dev_name).c_str(), O_RDWR | O_CLOEXEC));
-    return node ? 0 : errno;
-}
-
-void query_device(const Library& library, ibv_device& listed, const View& device, const Recorder& out)
-{
-    int error = try_node(listed);
-    errno = 0;
-    const std::unique_ptr<ibv_context, int (*)(ibv_context*)> context(
-        error == 0 ? library.open_device(&listed) : nullptr, library.close_device);
-    if (!context) {
-        error = error != 0 ? error : errno != 0 ? errno : EIO;
+    const Result<VerbsHandle<ibv_context>> opened = open_verbs_device(library, listed);
+    if (!opened) {
+        const int error = opened.error();
         out.set("verbs.open_error", error_text(error));
         device_unknown(device, out, reason_for_request(error));
         return;
     }
-    query_capabilities(library, context.get(), out.at("caps"));
+    query_capabilities(library, opened->get(), out.at("caps"));
     for (const View& port : link_ports(device)) {
-        query_port(library, context.get(), port, out.at("port").at(port.name()));
+        query_port(library, opened->get(), port, out.at("port").at(port.name()));
     }
 }
 
@@ -180,7 +135,7 @@ void collect_verbs(const Host& host, const Recorder& out)
     const std::vector<View> devices = host.devices();
     // Listing the devices would load ib_uverbs.
     const bool may_list = !devices.empty() && path_exists("/sys/class/infiniband_verbs");
-    const std::optional<Library> library = may_list ? load_library() : std::nullopt;
+    const std::optional<VerbsLibrary> library = may_list ? load_verbs_library() : std::nullopt;
     int count = 0;
     const std::unique_ptr<ibv_device*, void (*)(ibv_device**)> list(
         library ? library->get_device_list(&count) : nullptr, library ? library->free_device_list : nullptr);
