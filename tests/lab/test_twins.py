@@ -64,6 +64,12 @@ def test_live_check_warns_of_a_low_login_memlock(guest):
     assert severities(json.loads(guest.text("check-low-memlock.out")))["memlock-low"] == "warning"
 
 
+def test_a_slurmd_with_64_kib_of_memlock_fails_check(guest):
+    report = json.loads(guest.text("check-low-memlock.out"))
+    assert (guest.status("check-low-memlock"), report["verdict"]) == (1, "fail")
+    assert severities(report)["memlock-service"] == "error"
+
+
 def test_low_login_memlock_fails_a_node_that_has_verbs_users(guest, tmp_path):
     baseline = tmp_path / "baseline.toml"
     baseline.write_text("format = 1\n[declare]\nverbs_users = true\n")

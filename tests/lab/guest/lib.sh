@@ -43,7 +43,7 @@ meet() {
   local other=$((3 - LAB_NODE))
   # The launcher's time limit ends this wait, since the other guest may have much to do first.
   until [[ -e /out/.reached-$1-$other ]]; do
-    [[ ! -e /out/node$other.status || -e /out/.reached-$1-$other ]] || return 1
+    [[ ! -e /out/node$other.exit || -e /out/.reached-$1-$other ]] || return 1
     sleep 0.5
   done
 }
@@ -125,7 +125,7 @@ node_up() {
   add_rxe "$plain_rdma" "$plain"
   add_rxe "$lossless_rdma" "$lossless"
   add_rxe "$bond_rdma" "$bond"
-  printf '* %s memlock unlimited\n' soft hard >/etc/security/limits.d/rdma.conf
+  printf '%s memlock unlimited\n' {'*',root}\ {soft,hard} >/etc/security/limits.d/rdma.conf
   printf '[Manager]\nDefaultLimitMEMLOCK=infinity\n' >/etc/systemd/system.conf.d/rdma.conf
   ulimit -l unlimited
 }

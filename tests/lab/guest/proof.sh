@@ -95,7 +95,8 @@ compare_with_node1() {
   record "$1-check" rdma-audit diff node1 "$1" --format json
 }
 
-run_on_this_node() { [[ $1 == "on $HOSTNAME,"* ]] && bash -c "${1#*: }"; }
+# The report calls a node by the name of its snapshot.
+run_on_this_node() { [[ $1 == "on pair-roce-mtu-before,"* ]] && bash -c "${1#*: }"; }
 
 # The side that connects chooses the path MTU, so the fault needs the small MTU at the target.
 # The other proofs run while NVMe waits out its 60 s.

@@ -1,8 +1,11 @@
 # shellcheck shell=bash disable=SC2154
 # vm: --pair
-# Two nodes on one cable: healthy twins first, then the proofs of rules, then node 2 goes bad.
+# Two nodes on one cable: healthy twins first, then the proofs of rules, then node 1 is probed
+# while node 2 goes bad.
 # shellcheck source=/dev/null
 source "$LAB/guest/proof.sh"
+# shellcheck source=/dev/null
+source "$LAB/guest/probes.sh"
 node=node$LAB_NODE
 node_up
 meet up
@@ -26,6 +29,7 @@ record "check-$node" rdma-audit check --timeout 120 --format json
 record "check-$node-user" as_user rdma-audit check --timeout 120 --format json
 if ((LAB_NODE == 1)); then
   prove_as_initiator
+  run_probes
   exit
 fi
 prove_as_target
