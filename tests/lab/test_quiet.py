@@ -77,3 +77,12 @@ def test_leaked_queue_pairs_give_a_note(guest):
     notes = [note for note in guest.assert_same("root", "leak")["notes"] if "resources" in str(note)]
     assert len(notes) == 1
     assert "rxe1" in str(notes) and "2001" in str(notes)
+
+
+def test_a_renamed_host_has_no_difference_but_looks_like_a_clone(guest):
+    """Snapshots hold nothing that tells one host under two names from two hosts with the same GUIDs."""
+    report = guest.audit("diff", "root", "host-renamed")[1]
+    assert report["differences"] == []
+    assert [found["rule"] for found in report["findings"] if found["severity"] != "advice"] == [
+        "pair-duplicate-address"
+    ]

@@ -58,8 +58,11 @@ ip address delete 192.0.2.1/24 dev "$plain"
 wait_for gids_lack "$plain_rdma" c000:0201
 ip address add 192.0.2.77/24 dev "$plain"
 wait_for gids_match "$plain_rdma" c000:024d
-echo renamed >/proc/sys/kernel/hostname
 snap readdressed
+
+echo renamed >/proc/sys/kernel/hostname
+snap host-renamed
+echo node1 >/proc/sys/kernel/hostname
 
 rdma dev set "$plain_rdma" name zz_last
 snap device-renamed
