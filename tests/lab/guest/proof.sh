@@ -65,9 +65,16 @@ prove_provider() {
   prove provider-missing bash -c
 }
 
+remove_line_and_run() {
+  local advice='^remove the line at ([^ :]+):([0-9]+)[^,]*, then (.*)$'
+  [[ $1 =~ $advice ]] && sed -i "${BASH_REMATCH[2]}d" "${BASH_REMATCH[1]}" && bash -c "${BASH_REMATCH[3]}"
+}
+
+# Unloading is not enough: librdmacm makes the kernel load the module again.
 prove_rdma_cm() {
+  echo 'blacklist rdma_ucm' >/etc/modprobe.d/site.conf
   rmmod rdma_ucm
-  prove rdma-cm-node-missing bash -c
+  prove rdma-cm-node-missing remove_line_and_run
 }
 
 plain_is_ready() {
