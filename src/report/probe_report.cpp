@@ -19,8 +19,7 @@ struct Words {
 
 Words words_for(ProbeKind kind)
 {
-    constexpr std::array words{Words{"qp", "queue pair", "max_qp"},
-                               Words{"mr", "byte", "max_mr_size, for one region"},
+    constexpr std::array words{Words{"qp", "queue pair", "max_qp"}, Words{"mr", "byte", "max_mr_size, for one region"},
                                Words{"wr", "work request", "max_qp_wr"}};
     return words.at(static_cast<std::size_t>(kind));
 }
@@ -35,7 +34,8 @@ std::string name_of(ProbeLimit limit)
 
 std::string probe_amount(ProbeKind kind, std::int64_t amount)
 {
-    return kind == ProbeKind::mr ? format_bytes(amount) : counted(static_cast<std::size_t>(amount), words_for(kind).unit);
+    return kind == ProbeKind::mr ? format_bytes(amount)
+                                 : counted(static_cast<std::size_t>(amount), words_for(kind).unit);
 }
 
 std::string probe_text(const ProbeResult& result)
