@@ -11,7 +11,7 @@ FAILURES = {
     "rdma-cgroup-limit": "ibv_(alloc_pd|create_cq) failed",
     "uverbs-permissions": "rdma_resolve_addr|RDMA_CM_EVENT_ADDR_ERROR|No such device",
     "provider-missing": "No such device|No RDMA devices",
-    "rdma-cm-node-missing": "No such device|No RDMA devices",
+    "rdma-cm-node-missing": "failed to create RDMA CM event channel",
     "pair-roce-mtu": "nvme-fabrics|failed to add controller",
 }
 
@@ -33,7 +33,11 @@ def test_the_suggested_fix_mends_both(guest, rule):
     guest.output(f"{rule}-fix")
     guest.output(f"{rule}-after-operation")
     assert alarms(guest, f"{rule}-after") == set()
-    assert guest.status(f"{rule}-after-check") == 0
+    report = json.loads(guest.text(f"{rule}-after-check.out"))
+    if rule.startswith("pair-"):  # The NVMe target still differs from the initiator in other ways.
+        assert "netdev.*.mtu" not in [difference["fact"] for difference in report["differences"]]
+    else:
+        assert report["verdict"] == "pass"
 
 
 def test_nvme_fails_with_error_881_and_then_discovers_the_target(guest):

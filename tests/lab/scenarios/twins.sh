@@ -32,11 +32,12 @@ if ((LAB_NODE == 1)); then
   run_probes
   exit
 fi
-prove_as_target
 
 ip link set "$bond" mtu 1500
 snap small-mtu
 ip link set "$bond" mtu 9000
+
+prove_as_target
 
 echo '* - memlock 64' >/etc/security/limits.d/rdma.conf
 mkdir /run/services
