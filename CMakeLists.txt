@@ -24,7 +24,7 @@ include(cmake/Embed.cmake)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/src/cli/main\\.cpp$")
-embed_files(${PROJECT_BINARY_DIR}/embedded_data.cpp checks/*.toml baselines/*.toml)
+embed_files(${PROJECT_BINARY_DIR}/embedded_data.cpp checks/*.toml baselines/*.toml src/report/html/*.css src/report/html/*.js)
 
 add_library(rdma-audit-core OBJECT ${sources} ${PROJECT_BINARY_DIR}/embedded_data.cpp)
 target_include_directories(rdma-audit-core PUBLIC src)

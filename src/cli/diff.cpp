@@ -26,8 +26,11 @@ Exit run(const Arguments& arguments)
     const Diff diff = diff_nodes(a, b, rules, ignore);
     const std::string output = arguments.value("--output");
     const bool all = arguments.has("--all");
-    write_output(output, arguments.value("--format") == "json" ? diff_json(diff, all)
-                                                               : diff_text(diff, terminal_for(output), all));
+    if (const std::string format = arguments.value("--format"); format == "html") {
+        write_output(output, diff_html(diff, all));
+    } else {
+        write_output(output, format == "json" ? diff_json(diff, all) : diff_text(diff, terminal_for(output), all));
+    }
     if (diff.verdict == Diff::Verdict::different) {
         return Exit::failed;
     }
@@ -45,7 +48,7 @@ Command diff_command()
              ignore_option(),
              {"--rules", "DIR", "Also use the site rules in DIR", "", true},
              dir_option(),
-             format_option(),
+             format_option("text json html"),
              output_option()},
             run,
             {"rdma-audit diff node3 node1", "rdma-audit diff good.toml localhost --ignore host.bios_version"}};

@@ -69,9 +69,13 @@ Exit run(const Arguments& arguments)
         fail("{}{}", fleet.skipped.size() > 1 ? "no node could be read; the first: " : "", fleet.skipped.at(0).reason);
     }
     const std::string output = arguments.value("--output");
-    write_output(output, arguments.value("--format") == "json"
-                             ? fleet_json(fleet, policy)
-                             : fleet_text(fleet, policy, terminal_for(output), arguments.has("--all")));
+    if (const std::string format = arguments.value("--format"); format == "html") {
+        write_output(output, fleet_html(fleet, policy, arguments.has("--all")));
+    } else {
+        write_output(output, format == "json"
+                                 ? fleet_json(fleet, policy)
+                                 : fleet_text(fleet, policy, terminal_for(output), arguments.has("--all")));
+    }
     return exit_for(fleet.outcome);
 }
 
@@ -85,7 +89,7 @@ Command fleet_command()
         {"--all", "", "Also show advice, and cut no list short"}};
     const std::vector<Option> policy = policy_options();
     options.insert(options.end(), policy.begin(), policy.end());
-    options.insert(options.end(), {dir_option(), format_option(), output_option()});
+    options.insert(options.end(), {dir_option(), format_option("text json html"), output_option()});
     return {"fleet",
             "Find the odd nodes among many, and what failing ones have in common",
             {"NODE", "A snapshot, or a folder of them", 1, -1},

@@ -51,6 +51,11 @@ Names value_phrases(const Difference& difference, bool whole)
     return phrases.a == phrases.b && a && b ? Names{to_text(*a), to_text(*b)} : phrases;
 }
 
+std::string key_phrase(const Difference& difference)
+{
+    return difference.key.empty() ? to_path(difference.spec->pattern).end()[-2] : difference.key;
+}
+
 std::string subjects_phrase(const std::vector<Names>& subjects, std::size_t most)
 {
     Strings names;

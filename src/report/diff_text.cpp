@@ -53,9 +53,7 @@ private:
 
     std::vector<Row> rows_of(const Difference& difference) const
     {
-        // A device or port that only one side has is its own key.
-        const auto key = [](const Difference& d) { return d.key.empty() ? to_path(d.spec->pattern).end()[-2] : d.key; };
-        std::vector<Row> rows{row(key(difference), difference)};
+        std::vector<Row> rows{row(key_phrase(difference), difference)};
         for (const Difference& effect : difference.consequences) {
             if (rows.size() > limit()) {
                 rows.push_back(
@@ -67,7 +65,7 @@ private:
                 effect.subjects == difference.subjects || (effect.spec->pattern.starts_with("device.*.port.") &&
                                                            effect.subjects.size() == difference.subjects.size());
             const std::string subject = implied ? "" : subjects_phrase(effect.subjects, all_ ? limit() : 1) + " ";
-            rows.push_back(row("  so " + subject + key(effect), effect));
+            rows.push_back(row("  so " + subject + key_phrase(effect), effect));
         }
         return rows;
     }

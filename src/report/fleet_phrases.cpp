@@ -82,6 +82,13 @@ std::string suspect_phrase(const Suspect& suspect, const Fleet& fleet)
                        suspect.values_vary || suspect.difference.key.empty() ? "" : "; most others: " + values.a);
 }
 
+std::string no_suspect_phrase(std::string_view failing)
+{
+    return fmt::format("no fact that was read separates {} from the working nodes. Look at the fabric (switch ports "
+                       "and cables), at the job, or at their logs with rdma-audit explain.",
+                       failing);
+}
+
 Finding folded_finding(const FleetFinding& folded, const Fleet& fleet)
 {
     Finding finding = folded.finding;

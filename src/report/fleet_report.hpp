@@ -10,6 +10,7 @@ namespace ra {
 // Each is defined in the file of its format. `all` adds advice, and what is cut short.
 std::string fleet_text(const Fleet& fleet, const Policy& policy, const Terminal& terminal, bool all);
 std::string fleet_json(const Fleet& fleet, const Policy& policy);
+std::string fleet_html(const Fleet& fleet, const Policy& policy, bool all);
 
 // The words that every format for people shares. None is printable() yet.
 std::string fleet_headline(const Fleet& fleet);
@@ -19,6 +20,7 @@ std::string outlier_phrase(const Outlier& outlier);
 std::string split_phrase(const Split& split);
 // "mtu 1500, on 3 of 3 failing and 0 of 997 working nodes"
 std::string suspect_phrase(const Suspect& suspect, const Fleet& fleet);
+std::string no_suspect_phrase(std::string_view failing);
 // "ens4f0np0 mtu", or "firmware on 8 devices"
 std::string fact_phrase(const Difference& difference);
 std::string part_value_phrase(const Split& split, const Split::Part& part);

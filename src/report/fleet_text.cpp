@@ -93,10 +93,7 @@ private:
     void suspects()
     {
         if (!fleet_.failing.empty() && fleet_.suspects.empty()) {
-            line(Paint::bold, "suspect",
-                 fmt::format("none: no fact that was read separates {} from the working nodes. Look at the fabric "
-                             "(switch ports and cables), at the job, or at their logs with rdma-audit explain.",
-                             nodes(fleet_.failing)));
+            line(Paint::bold, "suspect", "none: " + no_suspect_phrase(nodes(fleet_.failing)));
             text_ += "\n";
         }
         list(fleet_.suspects, 5, "suspect", [&](const Suspect& suspect) {

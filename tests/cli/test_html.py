@@ -1,0 +1,226 @@
+"""The HTML reports, in headless Chromium."""
+
+import json
+import os
+
+import pytest
+from browser import start_browser
+from nodes import roce_node, to_toml
+from selenium.webdriver.common.keys import Keys
+from selenium.webdriver.support.ui import Select, WebDriverWait
+
+HOSTILE = "</script><!--\"'><img src=x onerror=window.ran=1><script>window.ran=1</script>&amp;{}\x1b\u202e\n"
+SHOWN = HOSTILE.replace("\x1b", r"\x1b").replace("\u202e", r"\u202e").replace("\n", r"\x0a")
+
+
+class Page:
+    def __init__(self, browser, uri):
+        self.browser = browser
+        browser.get("about:blank")
+        browser.get_log("performance")
+        browser.get(uri)
+
+    def find(self, selector):
+        return self.browser.find_element("css selector", selector)
+
+    def texts(self, selector):
+        """Of the elements that are displayed."""
+        script = "return [...document.querySelectorAll(arguments[0])].filter(e => e.checkVisibility())"
+        return self.browser.execute_script(script + ".map(e => e.textContent)", selector)
+
+    def wait(self, selector, texts):
+        WebDriverWait(self.browser, 20, 0.02).until(lambda _: self.texts(selector) == texts, f"{selector} != {texts}")
+
+    def enter(self, name, text):
+        self.find(f"[name={name}]").send_keys(Keys.CONTROL, "a", Keys.NULL, text)
+
+    def requests(self):
+        events = [json.loads(entry["message"])["message"] for entry in self.browser.get_log("performance")]
+        return [e["params"]["request"]["url"] for e in events if e["method"] == "Network.requestWillBeSent"]
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    with start_browser(tmp_path_factory.mktemp("profile")) as started:
+        yield started
+
+
+@pytest.fixture
+def show(audit, browser, tmp_path):
+    """Opens a command's page, and afterwards checks that it asked for nothing else and logged nothing."""
+    pages = []
+
+    def open_page(*arguments, code=1):
+        result = audit(*arguments, "--format", "html", "-o", "page.html")
+        assert result.code == code, result
+        pages.append(Page(browser, (tmp_path / "page.html").as_uri()))
+        return pages[-1]
+
+    yield open_page
+    assert {url.split("#")[0] for url in pages[-1].requests()} == {(tmp_path / "page.html").as_uri()}
+    assert browser.get_log("browser") == []
+
+
+def save(folder, nodes):
+    folder.mkdir(exist_ok=True)
+    for name, facts in nodes.items():
+        (folder / f"{name}.toml").write_text(to_toml(facts))
+    return folder
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    nodes = {f"n{number:02}": roce_node(number, rails=2) for number in range(1, 25)}
+    nodes |= {f"s{number}": roce_node(30 + number) | {"device.mlx5_0.board_id": "MT_7"} for number in range(1, 7)}
+    nodes["n09"] |= {'netdev."ens1f0".mtu': 1500, "device.mlx5_1.port.1.active_mtu": 1024}
+    for name in ("n03", "n04", "s2"):
+        nodes[name]["host.bios_version"] = "2.3"
+    for number in range(15, 25):
+        nodes[f"n{number}"]["host.kernel"] = "5.14.0-503"
+    folder = save(tmp_path / "all", nodes)
+    (folder / "broken.toml").write_text("format = 1\n[host\n")
+    return folder
+
+
+ODD = "#map thead th"
+
+
+def test_the_summary_and_the_heat_map(show, cluster):
+    page = show("fleet", cluster, "--failing", "n09")
+    assert page.texts("header .badge") == ["fail"]
+    assert page.texts("h1")[0].startswith("30 nodes in 2 groups: 3 outliers on 4 nodes, 1 split")
+    assert "mtu 1500: on 1 of 1 failing" in page.texts("#suspects tbody")[0]
+    assert page.texts(ODD) == ["n09 *", "n03", "n04", "s2"]
+    assert page.texts("#map tbody th") == ["mtu", "bios_version"]
+    assert page.texts("#map tbody td") == ["1 node", "H", "", "", "", "3 nodes", "", "L", "L", "L"]
+    assert any("mtu 9000" in fix for fix in page.texts("#findings .fix"))
+    assert page.texts("#gaps .set") == ["broken"]
+    assert "default-src 'none'" in page.find("meta[http-equiv=Content-Security-Policy]").get_attribute("content")
+
+
+def test_filters(show, cluster):
+    page = show("fleet", cluster)
+    for name, text, odd in [
+        ("text", "BIOS", ["n03", "n04", "s2"]),
+        ("text", "bios n04", ["n04"]),
+        ("text", " ", ["n09", "n03", "n04", "s2"]),
+        ("nodes", "n[01-09/2],s2!n03", ["n09", "s2"]),
+        ("nodes", "n[3-9]", []),
+        ("nodes", "n[03-09]&n[04-20]^n09", ["n04"]),
+        ("nodes", "n[01", []),
+    ]:
+        page.enter(name, text)
+        assert page.texts(ODD) == odd, text
+    assert page.texts("output") == ["This is not a node set: a bracket has no partner."]
+    page.find("[type=reset]").click()
+    Select(page.find("[name=impact]")).select_by_value("high")
+    assert (page.texts("#outliers .set"), page.texts("#gaps .set")) == (["n09"], ["broken"])
+    page.find("[type=reset]").click()
+    Select(page.find("[name=group]")).select_by_value("2")
+    assert (page.texts("#outliers .set"), page.texts("#splits")) == (["s2"], [])
+    assert Page(page.browser, page.browser.current_url).texts(ODD) == ["s2"]
+
+
+def test_a_node_opens_by_click_keyboard_and_link(show, cluster):
+    page = show("fleet", cluster)
+    page.find("#map td .high").click()
+    page.wait("dialog h1", ["n09"])
+    assert (page.texts("dialog .b"), page.texts("dialog .a")) == (["1500"], ["9000"])
+    assert any("mtu 9000" in fix for fix in page.texts("dialog .fix"))
+    assert page.texts("dialog .part .set") == ["n[01-14]"]
+    link = page.browser.current_url
+    assert link.endswith("#node=n09")
+
+    page.browser.switch_to.active_element.send_keys(Keys.ESCAPE)
+    page.wait("dialog", [])
+    page.find("#map thead th:last-child a").send_keys(Keys.ENTER)
+    page.wait("dialog .b", ["2.3"])
+
+    for name, summary in [
+        ("n09", "1 difference from the usual, in the facts that were read."),
+        ("n01", "No difference from the usual, in the facts that were read."),
+        ("broken", "This node was compared with no other."),
+        ("nobody", "This report has no such node."),
+    ]:
+        assert Page(page.browser, link.replace("n09", name)).texts("dialog > p") == [summary]
+
+
+def test_the_essentials_need_no_javascript(show, browser, cluster):
+    browser.execute_cdp_cmd("Emulation.setScriptExecutionDisabled", {"value": True})
+    try:
+        text = show("fleet", cluster).find("body").text
+    finally:
+        browser.execute_cdp_cmd("Emulation.setScriptExecutionDisabled", {"value": False})
+    for essential in ("need JavaScript", "n[03-04]", "bios_version", "mtu 9000", "kernel divides 24 nodes", "broken"):
+        assert essential in text
+
+
+def test_a_healthy_fleet_passes_unless_a_node_was_skipped(show, tmp_path):
+    folder = save(tmp_path / "all", {f"n{number}": roce_node(number) for number in range(1, 4)})
+    page = show("fleet", folder, "--failing", "n1", code=0)
+    assert (page.texts("header .badge"), page.texts("#map")) == (["pass"], [])
+    assert "no fact that was read separates n1" in page.texts("#suspects")[0]
+    (folder / "n4.toml").write_text("format = 1\n[host\n")
+    assert show("fleet", folder, code=3).texts("header .badge") == ["incomplete"]
+
+
+def test_host_text_stays_text(show, browser, tmp_path):
+    name = os.fsdecode(b"<img src=x onerror=window.ran=1>\"'&node=[\xff\n")
+    shown_name = "<img src=x onerror=window.ran=1>\"'&node=[\\xff\\x0a"
+    nodes = {f"n{number}": roce_node(number) for number in range(1, 7)}
+    nodes[name] = roce_node(7) | {"host.bios_version": HOSTILE, f"module.mlx5_core.param.{json.dumps(HOSTILE)}": 1}
+    for facts in nodes.values():
+        facts.setdefault(f"module.mlx5_core.param.{json.dumps(HOSTILE)}", 2)
+    folder = save(tmp_path / "all", nodes)
+
+    def assert_inert(scripts):
+        assert browser.execute_script("return [window.ran, document.images.length, document.scripts.length]") == [
+            None,
+            0,
+            scripts,
+        ]
+        assert not set((tmp_path / "page.html").read_text(encoding="utf-8")) & set("\x1b\u202e")
+
+    page = show("fleet", folder)
+    assert page.texts(ODD) == [shown_name]
+    assert any("<img src=x" in setting for setting in page.texts("#map tbody th"))
+    page.find("#outliers .set a").click()
+    page.wait("dialog h1", [shown_name])
+    assert f'"{SHOWN}"' in page.texts("dialog .b")
+    assert_inert(scripts=1)
+
+    page = show("diff", folder / "n1.toml", folder / f"{name}.toml", "--all")
+    assert f'"{SHOWN}"' in page.texts(".b")
+    assert_inert(scripts=0)
+
+
+def test_a_diff_is_side_by_side(show, tmp_path):
+    odd = roce_node(2, netdev="eth{}") | {'netdev."eth0".mtu': 1500, "device.mlx5_0.port.1.active_mtu": 1024}
+    save(tmp_path, {"node1": roce_node(1), "node2": odd, "node3": roce_node(3)})
+    page = show("diff", "node1", "node2")
+    assert page.texts("thead th")[2:] == ["node1", "node2"]
+    assert (page.texts(".a"), page.texts(".b")) == (["9000", "4096", "4096"], ["1500", "1024", "1024"])
+    assert (page.texts(".a + small")[0], page.texts(".b + small")[0]) == ("ens0f0", "eth0")
+    left, right = page.find(".a").rect, page.find(".b").rect
+    assert left["y"] == right["y"] and left["x"] < right["x"]
+    assert ["ip link set eth0 mtu 9000" in fix for fix in page.texts(".fix")] == [True]
+    assert "b8ce:f603" not in page.browser.page_source
+    assert "b8ce:f603" in show("diff", "node1", "node2", "--all").find("#identities").text
+    assert show("diff", "node1", "node3", code=0).texts("header .badge") == ["same"]
+
+
+def test_ten_thousand_nodes_of_which_thousands_are_odd(show, tmp_path):
+    settings = ["host.bios_version", "host.kernel", "stack.rdma_core"]
+    nodes = {
+        f"n{number:05}": {name: f"2.{number}" if number % 10 == at else "1.0" for at, name in enumerate(settings)}
+        for number in range(10_000)
+    }
+    page = show("fleet", save(tmp_path / "all", nodes))
+    assert "3,000 outliers on 3,000 nodes" in page.texts("h1")[0]
+    assert (tmp_path / "page.html").stat().st_size < 2_500_000
+    assert page.browser.execute_script("return document.querySelectorAll('*').length") < 2000
+    page.find("#map .pager button + button").click()
+    assert page.texts("#map .pager span") == ["37 to 72 of 3,000 odd nodes"]
+    page.enter("nodes", "n09990")
+    page.find(ODD + " a").click()
+    page.wait("dialog .b", ["2.9990"])
