@@ -4,6 +4,7 @@ project(rdma-audit VERSION 0.1.0 LANGUAGES CXX)
 option(RDMA_AUDIT_TESTS "Build the tests" OFF)
 option(RDMA_AUDIT_WERROR "Treat compiler warnings in src/ as errors" OFF)
 option(RDMA_AUDIT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(RDMA_AUDIT_PORTABLE "Package as the portable binary; scripts/build-release sets this" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -48,6 +49,8 @@ foreach(target rdma-audit-core rdma-audit)
     target_compile_options(${target} PRIVATE -Werror)
   endif()
 endforeach()
+
+include(cmake/Packaging.cmake)
 
 if(RDMA_AUDIT_TESTS)
   enable_testing()

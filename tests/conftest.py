@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -75,3 +76,15 @@ def samples():
     if not folder.is_dir():
         pytest.skip("no real samples here; set RDMA_AUDIT_SAMPLES to their folder")
     return folder
+
+
+@pytest.fixture(scope="session")
+def build_settings(binary):
+    """The CMake cache of the binary's build folder, for tests of what is shipped. A sanitizer build is not."""
+    cache = binary.parent / "CMakeCache.txt"
+    if not cache.exists():
+        pytest.skip("the binary is not in its build folder")
+    settings = dict(re.findall(r"^(\w+):\w+=(.*)", cache.read_text(), re.M))
+    if settings["RDMA_AUDIT_SANITIZE"].upper() in ("ON", "1", "TRUE", "YES"):
+        pytest.skip("a sanitizer build is not packaged")
+    return settings
