@@ -23,7 +23,7 @@ namespace ra {
 
 struct SharedLog::Memory {
     std::atomic<std::size_t> used;
-    std::array<char, 32 << 20> bytes; // only the pages that are written take memory
+    std::array<char, 128 << 20> bytes; // only the pages that are written take memory
 };
 
 SharedLog::SharedLog()
@@ -153,15 +153,15 @@ void Child::finish()
     }
 }
 
-void Child::wait_for_any(std::span<Child* const> running)
+void Child::wait_for_any(std::span<Child* const> running, Clock::time_point until)
 {
     std::vector<pollfd> pipes;
-    auto soonest = Clock::time_point::max();
+    auto soonest = until;
     for (const Child* child : running) {
         pipes.push_back({child->pipe_.get(), POLLIN, 0});
         soonest = std::min(soonest, child->deadline_);
     }
-    for (bool changed = running.empty(); !changed;) {
+    for (bool changed = running.empty(); !changed && Clock::now() < until;) {
         const auto left = std::chrono::ceil<std::chrono::milliseconds>(soonest - Clock::now()).count();
         const int ready = ::poll(pipes.data(), pipes.size(), static_cast<int>(std::clamp<long>(left, 0, 60'000)));
         for (std::size_t i = 0; i < running.size(); ++i) {

@@ -46,8 +46,10 @@ public:
     const std::string& cause() const { return cause_; }
     std::string_view output() const { return log_.contents(); }
 
-    // Returns once at least one of the running children has another outcome.
-    static void wait_for_any(std::span<Child* const> running);
+    void set_deadline(Clock::time_point deadline) { deadline_ = deadline; }
+
+    // Returns once at least one of the running children has another outcome, or at `until`.
+    static void wait_for_any(std::span<Child* const> running, Clock::time_point until = Clock::time_point::max());
 
 private:
     void finish();

@@ -103,7 +103,7 @@ std::span<const Collector> collectors()
         {"gpus", collect_gpus, "", "host.gpu.*"},
         {"cgroups", collect_cgroups, "devices", "device.*.cgroup.**"},
 
-        // Netlink, ethtool and verbs
+        // Netlink and ethtool
         {"resources", collect_resources, "devices",
          "stack.netns_mode stack.copy_on_fork device.*.resources.* device.*.adaptive_moderation", true},
         {"netdevs", collect_netdevs, "devices",
@@ -118,16 +118,18 @@ std::span<const Collector> collectors()
          "netdev.*.speed_mbps netdev.*.duplex netdev.*.autoneg netdev.*.ring.* netdev.*.pause.* netdev.*.fec.*", true},
         {"qos", collect_qos, "netdevs", "netdev.*.qos.*", true},
         {"devlink", collect_devlink, "devices adapters", "device.*.devlink.** adapter.*.devlink.**", true},
-        // Opening a device adds to its resource counts.
-        {"verbs", collect_verbs, "devices resources",
-         "device.*.verbs.* device.*.caps.* device.*.port.*.active_mtu device.*.port.*.max_mtu "
-         "device.*.port.*.max_message_bytes device.*.port.*.gid_table_length device.*.port.*.pkey_table_length", true},
 
         // Netdevs, from files. On a tree the first stands in for netlink, as far as the files go.
         {"netdev-files", collect_tree_netdevs, "devices", "netdev.*"},
         {"netdev-settings", collect_netdev_settings, "netdevs netdev-files",
          "netdev.*.ipv4.* netdev.*.ipv6_disabled netdev.*.ecn.*"},
         {"ipoib-profiles", collect_ipoib_profiles, "netdevs netdev-files", "netdev.*.ipoib.configured_*"},
+
+        // Opening a device adds to its resource counts. This one stays last, so that no other runs in a process that
+        // has loaded a vendor's provider.
+        {"verbs", collect_verbs, "devices resources",
+         "device.*.verbs.* device.*.caps.* device.*.port.*.active_mtu device.*.port.*.max_mtu "
+         "device.*.port.*.max_message_bytes device.*.port.*.gid_table_length device.*.port.*.pkey_table_length", true},
     };
     return table;
 }

@@ -2,12 +2,14 @@
 
 #include "base/child.hpp"
 #include "base/product.hpp"
+#include "collect/turn.hpp"
 #include "collect/wire.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <ctime>
+#include <utility>
 
 namespace ra {
 namespace {
@@ -32,20 +34,57 @@ void mark_unknown(Snapshot& snapshot, const Collector& collector, Reason reason)
 
 struct Job {
     const Collector* collector;
-    std::unique_ptr<Child> child;
     bool ended = false;
+    bool taken = false;            // by a shift
     std::optional<Reason> failure; // its own, or that of one that it needs
+};
+
+// One process, which does jobs in turn.
+struct Shift {
+    std::vector<Job*> jobs;
+    Turn turn;
+    std::unique_ptr<Child> child;
+    std::size_t replayed = 0;  // bytes of its output
+    std::size_t last_seen = 0; // its turn at the last look
+    Clock::time_point next_look;
+    bool relieved = false; // of the jobs that it had not begun
+
+    bool running() const { return child->outcome() == Child::Outcome::running; }
+};
+
+// In a shift's process: later jobs see what earlier ones found.
+class BothSinks final : public FactSink {
+public:
+    BothSinks(SharedLog& log, Snapshot& snapshot) : wire_(log), snapshot_(snapshot) {}
+    void set(const Path& path, Value value) override
+    {
+        wire_.set(path, value);
+        snapshot_.set(path, std::move(value));
+    }
+    void set_unread(const Path& pattern, Reason reason) override
+    {
+        wire_.set_unread(pattern, reason);
+        snapshot_.set_unread(pattern, reason);
+    }
+
+private:
+    WireSink wire_;
+    Snapshot& snapshot_;
 };
 
 class Schedule {
 public:
     Schedule(const Host& host, Snapshot& snapshot, std::span<const Collector> table) : host_(host), snapshot_(snapshot)
     {
+        const auto duration = [](double seconds) {
+            return std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(seconds));
+        };
         // The rest of the time is for writing the result.
-        const double seconds = host.options.timeout_seconds - std::min(0.25, host.options.timeout_seconds / 10);
-        deadline_ = Clock::now() + std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(seconds));
+        const double timeout = host.options.timeout_seconds;
+        deadline_ = Clock::now() + duration(timeout - std::min(0.25, timeout / 10));
+        patience_ = duration(std::min(0.1, timeout / 200));
         for (const Collector& collector : table) {
-            jobs_.push_back({&collector, nullptr, collector.live_only && !host.live()});
+            jobs_.push_back({&collector, collector.live_only && !host.live()});
             if (jobs_.back().ended) {
                 mark_unknown(snapshot, collector, Reason::not_in_input);
             }
@@ -54,13 +93,18 @@ public:
 
     void run()
     {
-        for (auto running = start_ready(); !running.empty(); running = start_ready()) {
-            Child::wait_for_any(running);
-            for (Job& job : jobs_) {
-                if (job.child && !job.ended && job.child->outcome() != Child::Outcome::running) {
-                    end(job);
-                }
+        for (start_shift(); !working_.empty(); start_shift()) {
+            std::vector<Child*> children;
+            auto until = Clock::time_point::max();
+            for (const Shift* shift : working_) {
+                children.push_back(shift->child.get());
+                until = shift->relieved ? until : std::min(until, shift->next_look);
             }
+            Child::wait_for_any(children, until);
+            for (Shift* shift : working_) {
+                look_at(*shift);
+            }
+            std::erase_if(working_, [](const Shift* shift) { return !shift->running(); });
         }
         for (const Job& job : jobs_) {
             if (job.failure) {
@@ -76,50 +120,95 @@ private:
         return is_one_of(other.collector->name, job.collector->needs);
     }
 
-    std::vector<Child*> start_ready()
+    // Takes every job that need not wait for another shift.
+    void start_shift()
     {
-        std::vector<Child*> running;
+        std::vector<Job*> ready;
         for (Job& job : jobs_) {
-            const auto holds_up = [&](const Job& other) { return !other.ended && needs(job, other); };
-            if (!job.ended && !job.child && std::none_of(jobs_.begin(), jobs_.end(), holds_up)) {
-                start(job);
-            }
-            if (job.child && !job.ended) {
-                running.push_back(job.child.get());
+            const auto holds_up = [&](const Job& other) {
+                return !other.ended && needs(job, other) && std::count(ready.begin(), ready.end(), &other) == 0;
+            };
+            if (!job.ended && !job.taken && std::none_of(jobs_.begin(), jobs_.end(), holds_up)) {
+                job.taken = true;
+                ready.push_back(&job);
             }
         }
-        return running;
-    }
-
-    void start(Job& job)
-    {
-        // One that others wait for gets half of the time that is left, so that its hang does not cost them theirs.
-        const bool awaited = std::any_of(jobs_.begin(), jobs_.end(),
-                                         [&](const Job& other) { return !other.ended && needs(other, job); });
-        const auto now = Clock::now();
-        job.child = std::make_unique<Child>(
+        if (ready.empty()) {
+            return;
+        }
+        Shift& shift = shifts_.emplace_back();
+        shift.jobs = std::move(ready);
+        shift.child = std::make_unique<Child>(
             [&](SharedLog& log) {
-                WireSink sink(log);
-                job.collector->run(host_, Recorder(sink));
+                BothSinks sink(log, snapshot_);
+                do {
+                    shift.jobs[shift.turn.current()]->collector->run(host_, Recorder(sink));
+                } while (shift.turn.current() + 1 < shift.jobs.size() && shift.turn.advance());
             },
-            awaited ? now + (deadline_ - now) / 2 : deadline_);
+            deadline_);
+        shift.next_look = Clock::now() + patience_;
+        working_.push_back(&shift);
     }
 
-    void end(Job& job)
+    void look_at(Shift& shift)
+    {
+        if (!shift.running()) {
+            relieve(shift);
+            take_output(shift);
+            end(*shift.jobs.back(), *shift.child);
+        } else if (!shift.relieved && Clock::now() >= shift.next_look) {
+            const std::size_t current = shift.turn.current();
+            if (std::exchange(shift.last_seen, current) == current) {
+                relieve(shift);
+            }
+            shift.next_look = Clock::now() + patience_;
+        }
+    }
+
+    // Leaves the shift with the job that it is at. Those before it have ended, and those after it are free again.
+    void relieve(Shift& shift)
+    {
+        if (std::exchange(shift.relieved, true)) {
+            return;
+        }
+        const std::size_t current = std::min(shift.turn.stop(), shift.jobs.size() - 1);
+        take_output(shift);
+        for (std::size_t i = 0; i < shift.jobs.size(); ++i) {
+            shift.jobs[i]->ended = i < current;
+            shift.jobs[i]->taken = i <= current;
+        }
+        shift.jobs.resize(current + 1);
+        // One that others wait for gets half of the time that is left, so that its hang does not cost them theirs.
+        const auto waits = [&](const Job& other) { return !other.ended && needs(other, *shift.jobs.back()); };
+        if (const auto now = Clock::now(); std::any_of(jobs_.begin(), jobs_.end(), waits)) {
+            shift.child->set_deadline(now + (deadline_ - now) / 2);
+        }
+    }
+
+    void take_output(Shift& shift)
+    {
+        const std::string_view output = shift.child->output();
+        replay(output.substr(std::min(shift.replayed, output.size())), snapshot_);
+        shift.replayed = output.size();
+    }
+
+    void end(Job& job, const Child& child)
     {
         job.ended = true;
-        replay(job.child->output(), snapshot_);
-        if (job.child->outcome() == Child::Outcome::timed_out) {
+        if (child.outcome() == Child::Outcome::timed_out) {
             job.failure = Reason::timeout;
             snapshot_.meta->incomplete.push_back(fmt::format("the {} collector timed out", job.collector->name));
-        } else if (job.child->outcome() == Child::Outcome::crashed) {
+        } else if (child.outcome() == Child::Outcome::crashed) {
             job.failure = Reason::error;
             snapshot_.meta->incomplete.push_back(
-                fmt::format("the {} collector crashed ({})", job.collector->name, job.child->cause()));
+                fmt::format("the {} collector crashed ({})", job.collector->name, child.cause()));
         }
-        for (Job& other : jobs_) {
-            if (job.failure && !other.ended && needs(other, job)) {
-                other.failure = job.failure;
+        // A job needs only earlier ones, so one pass reaches all that depend on this one.
+        for (const Job& earlier : jobs_) {
+            for (Job& other : jobs_) {
+                if (earlier.failure && !other.failure && !other.ended && needs(other, earlier)) {
+                    other.failure = earlier.failure;
+                }
             }
         }
     }
@@ -127,7 +216,10 @@ private:
     const Host& host_;
     Snapshot& snapshot_;
     Clock::time_point deadline_;
+    Clock::duration patience_; // with one job, before the others go to a new shift
     std::vector<Job> jobs_;
+    std::deque<Shift> shifts_;
+    std::vector<Shift*> working_;
 };
 
 } // namespace

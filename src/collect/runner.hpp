@@ -4,8 +4,9 @@
 
 namespace ra {
 
-// Runs each collector in a process of its own, as soon as those that it needs have ended, and returns within the
-// timeout. One that hangs or crashes is named in meta.incomplete. Derived facts are not computed here.
+// Runs the collectors in turn in a child process, and returns within the timeout. When one is slow or crashes, those
+// after it go on in a new process. One that hangs or crashes is named in meta.incomplete. Derived facts are not
+// computed here.
 Snapshot take_snapshot(const Root& root, const CollectOptions& options,
                        std::span<const Collector> table = collectors());
 
