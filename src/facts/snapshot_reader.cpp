@@ -3,6 +3,7 @@
 #include "base/display.hpp"
 #include "base/error.hpp"
 #include "facts/meaning.hpp"
+#include "facts/written_snapshot.hpp"
 
 #include <algorithm>
 
@@ -195,6 +196,9 @@ Snapshot snapshot_from(const Item& table, Strings& warnings)
 
 Snapshot parse_snapshot(std::string_view text, const std::string& file, Strings& warnings)
 {
+    if (auto written = read_written_snapshot(text)) {
+        return std::move(*written);
+    }
     if (trim(text).empty()) {
         fail("{}:1:1: the file is empty", file);
     }
