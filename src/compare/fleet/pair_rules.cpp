@@ -26,6 +26,11 @@ public:
     PairJudge(const Survey& survey, const Policy& policy, const Loader& load, FindingFolder& findings)
         : survey_(survey), policy_(policy), load_(load), findings_(findings)
     {
+        const FactSpec* transport = find_spec(to_path("device.*.port.*.transport"));
+        for (const Cell& cell : survey.dictionary.cells) {
+            const bool is_transport = survey.dictionary.columns[cell.column].spec == transport;
+            transport_in_.push_back(is_transport ? mix(0, to_text(cell.value)) : 0);
+        }
         for (const bool hosts : {true, false}) {
             std::set<std::string_view> read;
             for (const Rule& rule : policy.rules.book->rules) {
@@ -64,13 +69,29 @@ public:
         }
     }
 
+    // Hosts with no transport in common are on separate fabrics, which is a fault only within one kind of hardware.
     void hosts()
     {
-        Classes classes;
+        std::map<Hash, Classes> by_transport;
+        std::vector<Hash> all_transports;
         for (Id node = 0; node < survey_.digests.size(); ++node) {
-            classes[signature(survey_.digests[node].host, seen_by_hosts_)].push_back({node});
+            const Hash seen = signature(survey_.digests[node].host, seen_by_hosts_);
+            Hash& all = all_transports.emplace_back();
+            for (const Hash transport : transports_of(survey_.digests[node])) {
+                by_transport[transport][mix(seen, transport)].push_back({node});
+                all = mix(all, transport);
+            }
         }
-        add_minorities(classes);
+        for (const auto& [transport, classes] : by_transport) {
+            add_minorities(classes);
+        }
+        for (const Group& group : survey_.groups) {
+            Classes classes;
+            for (const Id node : group.nodes) {
+                classes[mix(all_transports[node], Hash{group.nodes[0]})].push_back({node});
+            }
+            add_minorities(classes);
+        }
     }
 
     void ports()
@@ -120,6 +141,20 @@ private:
             hash = seen[cell] ? mix(hash, Hash{cell}) : hash;
         }
         return hash;
+    }
+
+    // Hosts that show none count as having one of their own.
+    std::set<Hash> transports_of(const Digest& digest) const
+    {
+        std::set<Hash> found;
+        for (const Row& row : digest.devices) {
+            for (const Id cell : row.cells) {
+                if (transport_in_[cell] != 0) {
+                    found.insert(transport_in_[cell]);
+                }
+            }
+        }
+        return found.empty() ? std::set<Hash>{0} : found;
     }
 
     // Equal default prefixes do not show one InfiniBand fabric, so there only like ports of one rail are held together.
@@ -222,6 +257,7 @@ private:
     FindingFolder& findings_;
     std::vector<bool> seen_by_hosts_; // for each cell
     std::vector<bool> seen_by_ports_;
+    std::vector<Hash> transport_in_;
     std::map<std::tuple<Hash, Hash, bool>, Case> cases_;
     std::size_t judged_ = 0;
 };
