@@ -1,11 +1,19 @@
 #include "facts/catalogue.hpp"
 
 #include "facts/catalogue/topics.hpp"
+#include "facts/name_order.hpp"
 
 #include <array>
 
 namespace ra {
 namespace {
+
+// Takes the place of a name in a search of a map.
+struct Wanted {
+    std::string_view name;
+
+    friend bool operator<(const std::string& a, Wanted b) { return compare_names(a, b.name) < 0; }
+};
 
 void add_expanded(std::vector<FactSpec>& specs, const topics::Row& row, const std::string& pattern)
 {
@@ -51,8 +59,8 @@ void complete(CatalogueNode& node)
 
 const CatalogueNode* CatalogueNode::child(std::string_view name) const
 {
-    const auto found = children.find(name);
-    return found != children.end() ? &found->second : any;
+    const auto found = children.lower_bound(Wanted{name});
+    return found != children.end() && found->first == name ? &found->second : any;
 }
 
 const std::vector<FactSpec>& catalogue()

@@ -1,5 +1,7 @@
 #include "facts/snapshot.hpp"
 
+#include "facts/name_order.hpp"
+
 #include <algorithm>
 #include <array>
 
@@ -37,8 +39,9 @@ private:
 
 auto position_of(const std::vector<FactNode*>& children, std::string_view name)
 {
-    return std::lower_bound(children.begin(), children.end(), name,
-                            [](const FactNode* node, std::string_view wanted) { return node->name < wanted; });
+    return std::lower_bound(children.begin(), children.end(), name, [](const FactNode* node, std::string_view wanted) {
+        return compare_names(node->name, wanted) < 0;
+    });
 }
 
 } // namespace
@@ -61,8 +64,19 @@ Strings Fact::texts() const
 
 const FactNode* FactNode::child(std::string_view child_name) const
 {
-    const auto found = position_of(children, child_name);
-    return found != children.end() && (*found)->name == child_name ? *found : nullptr;
+    // In a table of usual size, it is quicker to pass over the names of another length than to bisect.
+    constexpr std::size_t usual_size = 64;
+    if (children.size() > usual_size) {
+        const auto found = position_of(children, child_name);
+        return found != children.end() && (*found)->name == child_name ? *found : nullptr;
+    }
+    for (const FactNode* node : children) {
+        if (node->name.size() == child_name.size() &&
+            (child_name.empty() || (node->name.back() == child_name.back() && node->name == child_name))) {
+            return node;
+        }
+    }
+    return nullptr;
 }
 
 Path FactNode::path() const
@@ -151,7 +165,10 @@ FactNode& Snapshot::make_child(const FactNode& parent, std::string_view name)
 {
     // Every node is ours, and only handed out as const.
     auto& children = const_cast<FactNode&>(parent).children;
-    const auto place = children.empty() || children.back()->name < name ? children.cend() : position_of(children, name);
+    constexpr std::size_t first_capacity = 7;
+    children.reserve(first_capacity);
+    const auto place = children.empty() || compare_names(children.back()->name, name) < 0 ? children.cend()
+                                                                                          : position_of(children, name);
     if (place != children.end() && (*place)->name == name) {
         return **place;
     }

@@ -2,6 +2,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/root.hpp"
+#include "facts/own_document.hpp"
 #include "judge/rule.hpp"
 
 #include <algorithm>
@@ -18,14 +19,20 @@ std::string without_examples(std::string_view text)
 {
     std::string kept;
     bool skipping = false;
-    for (const std::string_view line : split_lines(text)) {
+    kept.reserve(text.size());
+    while (!text.empty()) {
+        const std::string_view line = text.substr(0, text.find('\n'));
+        text.remove_prefix(std::min(line.size() + 1, text.size()));
         if (line.starts_with("[[rule.example]]") || line.starts_with("[fixture")) {
             skipping = true;
         } else if (line.starts_with("[[rule]]") || line.starts_with("[table") || line.starts_with("[[table") ||
                    line.starts_with("[rule.let]")) {
             skipping = false;
         }
-        kept.append(skipping ? "" : line).append("\n");
+        if (!skipping) {
+            kept += line;
+        }
+        kept += '\n';
     }
     return kept;
 }
@@ -134,8 +141,9 @@ RuleFiles read_rule_files(const Strings& site_folders, Examples examples)
 {
     RuleFiles files;
     for (const EmbeddedFile& file : embedded_files("checks")) {
-        const std::string text = examples == Examples::keep ? std::string(file.text) : without_examples(file.text);
-        add_file(files, parse_document(text, std::string(file.path)));
+        const std::string path(file.path);
+        add_file(files, examples == Examples::keep ? parse_document(file.text, path)
+                                                   : parse_own_document(without_examples(file.text), path));
     }
     // A folder that we may not look into is an error: passing without the site's rules would be wrongly green.
     const auto status = FolderRoot("/").status(system_folder);

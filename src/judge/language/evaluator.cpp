@@ -20,12 +20,40 @@ void Evaluator::start(const Program& program, std::array<Place, 2> subjects)
     steps_ = 0;
 }
 
+// Most nodes are literals or the names of facts, and these do not pay for the large stack frame of the others.
 Datum Evaluator::evaluate(const Node& node)
+{
+    if (node.op == Op::literal) {
+        return *node.literal;
+    }
+    if (node.op == Op::path) {
+        const Node& base = node.operands[0];
+        const Node& start = base.op == Op::root_of ? base.operands[0] : base;
+        if (start.op == Op::subject) {
+            const Place& subject = subjects_.at(start.slot);
+            return follow(node, base.op == Op::root_of ? places_.root(subject.side) : subject);
+        }
+    }
+    return compute(node);
+}
+
+Datum Evaluator::follow(const Node& path, Place place)
+{
+    for (const std::string_view segment : path.segments) {
+        const FactNode* child = place.missing == nullptr ? place.node->child(segment) : nullptr;
+        if (child != nullptr) {
+            place.node = child;
+        } else {
+            place.missing = places_.arena.keep(Missing{segment, place.missing});
+        }
+    }
+    return path.shape.kind == Shape::place ? make_place(place) : places_.read(place);
+}
+
+Datum Evaluator::compute(const Node& node)
 {
     Arena& arena = places_.arena;
     switch (node.op) {
-    case Op::literal:
-        return *node.literal;
     case Op::subject:
         return make_place(subjects_.at(node.slot));
     case Op::declarations:
@@ -124,20 +152,16 @@ Datum Evaluator::let(std::size_t slot)
 
 Datum Evaluator::on_place(const Node& node, Place place)
 {
-    const auto arrive = [&] { return node.shape.kind == Shape::place ? make_place(place) : places_.read(place); };
     switch (node.op) {
     case Op::path:
-        for (const std::string_view segment : node.segments) {
-            place = places_.below(place, segment);
-        }
-        return arrive();
+        return follow(node, place);
     case Op::child: {
         const Datum key = evaluate(node.operands[1]);
         if (key.absent() || key.unknown()) {
             return key.absent() ? key : make_unknown(key.doubt);
         }
         place = places_.below(place, key.kind == Kind::text ? key.text : places_.arena.keep_text(as_text(key)));
-        return arrive();
+        return node.shape.kind == Shape::place ? make_place(place) : places_.read(place);
     }
     case Op::root_of:
         return make_place(places_.root(place.side));

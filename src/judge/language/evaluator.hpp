@@ -25,6 +25,8 @@ public:
     std::string render(const Node& node, bool command);
 
 private:
+    Datum compute(const Node& node);
+    Datum follow(const Node& path, Place place);
     Datum logic(const Node& node);
     Datum choose(const Node& node);
     Datum let(std::size_t slot);

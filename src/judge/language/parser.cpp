@@ -99,7 +99,7 @@ private:
 
     std::string_view ahead()
     {
-        while (!rest_.empty() && std::isspace(static_cast<unsigned char>(rest_[0])) != 0) {
+        while (!rest_.empty() && (rest_[0] == ' ' || (rest_[0] >= '\t' && rest_[0] <= '\r'))) {
             rest_.remove_prefix(1);
         }
         return rest_;
@@ -107,7 +107,7 @@ private:
 
     bool at(std::string_view token)
     {
-        return ahead().starts_with(token) &&
+        return ahead().starts_with(token[0]) && rest_.starts_with(token) &&
                !(in_word(token.back()) && rest_.size() > token.size() && in_word(rest_[token.size()]));
     }
 
