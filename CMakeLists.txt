@@ -56,3 +56,7 @@ if(RDMA_AUDIT_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+
+# For tests/bench/fleet.py.
+add_executable(toml-peer EXCLUDE_FROM_ALL tests/bench/toml_peer.cpp)
+target_link_libraries(toml-peer PRIVATE rdma-audit-dependencies)
