@@ -16,6 +16,7 @@ FILES = {
     "etc/modules-load.d/gpu.conf": "nvidia-peermem\n",
     "etc/modprobe.d/site.conf": "blacklist irdma\ninstall ko2iblnd /usr/sbin/ko2iblnd-probe\n",
     "etc/infiniband/info": "",
+    "proc/sys/kernel/random/boot_id": "00000000-0000-4000-8000-000000000001\n",
     f"lib/modules/{KERNEL}/modules.dep": "extra/mlx5_ib.ko:\n",
     "etc/systemd/system/multi-user.target.wants/opensm.service": "",
     "etc/systemd/logind.conf": "[Login]\nRemoveIPC=yes\n",

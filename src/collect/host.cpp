@@ -297,6 +297,11 @@ void collect_host(const Host& host, const Recorder& out)
     if (!os || !record_os_release(normalise_text(*os), out)) {
         out.unread("host.os*", why_untold(host, os.error()));
     }
+    if (const auto boot = root.read_value("/proc/sys/kernel/random/boot_id")) {
+        out.set("host.boot_id", *boot);
+    } else {
+        out.unread("host.boot_id", why_untold(host, boot.error()));
+    }
     const auto cmdline = root.read_value("/proc/cmdline");
     if (cmdline) {
         record_cmdline(*cmdline, out);

@@ -79,7 +79,7 @@ private:
             return real == "root" ? real : pseudonyms_.word("user", real);
         }
         // These may name other hosts, disks and sites in ways that cannot be recognised.
-        if (pattern == "host.cmdline" || pattern == "device.*.description") {
+        if (is_one_of(pattern, "host.cmdline host.boot_id device.*.description")) {
             return pseudonyms_.word("text", real);
         }
         if (pattern.ends_with(".subnet_prefix")) {

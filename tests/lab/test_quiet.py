@@ -79,10 +79,7 @@ def test_leaked_queue_pairs_give_a_note(guest):
     assert "rxe1" in str(notes) and "2001" in str(notes)
 
 
-def test_a_renamed_host_has_no_difference_but_looks_like_a_clone(guest):
-    """Snapshots hold nothing that tells one host under two names from two hosts with the same GUIDs."""
-    report = guest.audit("diff", "root", "host-renamed")[1]
-    assert report["differences"] == []
-    assert [found["rule"] for found in report["findings"] if found["severity"] != "advice"] == [
-        "pair-duplicate-address"
-    ]
+def test_a_renamed_host_is_no_difference_and_no_clone(guest):
+    status, report = guest.audit("diff", "root", "host-renamed")
+    assert (status, report["differences"]) == (0, [])
+    assert [found for found in report["findings"] if found["severity"] != "advice"] == []

@@ -8,6 +8,7 @@ Rows host()
     static constexpr Row rows[] = {
         {"host.name", text, identity, low, "Names the node in reports."},
         {"host.rdma_addresses", set, identity, low, "The IP addresses that RDMA netdevs and GID tables are known to hold, link-local and loopback ones apart.", derived},
+        {"host.boot_id", text, identity, low, "A random number for each boot, which tells one host under two names from a clone."},
         {"host.kernel", version, setting, medium, "The in-box RDMA drivers, their defaults and their defects come with the kernel."},
         {"host.upstream_kernel", version, layout, low, "The kernel's release if it is a plain kernel.org one, to which published defect ranges apply; absent with any suffix.", derived | quiet},
         {"host.architecture", text, setting, medium, "Page size, memory ordering and driver support differ between architectures."},
