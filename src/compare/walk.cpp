@@ -326,8 +326,8 @@ const FactSpec lone_device{
     Type::text,
     Class::state,
     Impact::high,
-    "Only one node has this RDMA device: on the other the adapter is gone, or its driver did not "
-    "load. Look at that node's lspci and kernel log.",
+    "Where this RDMA device is missing, the adapter is gone or its driver did not load. Look at that node's lspci and "
+    "kernel log.",
     0,
     "netdev.*.bond.mode netdev.*.master_kind"}; // an adapter that offloads a bond keeps one device for it
 

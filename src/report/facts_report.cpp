@@ -19,10 +19,12 @@ std::string facts_text(const std::vector<const FactSpec*>& specs, const Terminal
 {
     std::string text;
     for (const FactSpec* spec : specs) {
-        text += fmt::format("{}  ({}, {}, {} impact{}{}{})\n", terminal.paint(Paint::bold, spec->pattern),
-                            name_of(spec->type), name_of(spec->kind), name_of(spec->impact),
-                            spec->has(derived) ? ", derived" : "", spec->has(root_only) ? ", needs root" : "",
-                            spec->has(declared) ? ", declared in a baseline" : "");
+        const std::string traits =
+            fmt::format("({}, {}, {} impact{}{}{})", name_of(spec->type), name_of(spec->kind), name_of(spec->impact),
+                        spec->has(derived) ? ", derived" : "", spec->has(root_only) ? ", needs root" : "",
+                        spec->has(declared) ? ", declared in a baseline" : "");
+        const bool fits = spec->pattern.size() + 2 + traits.size() <= terminal.width;
+        text += terminal.paint(Paint::bold, spec->pattern) + (fits ? "  " : "\n    ") + traits + "\n";
         text += terminal.paragraph("    ", spec->why);
         if (!spec->words.empty()) {
             text += terminal.paragraph("    ", "One of: " + join(words_of(*spec), ", "));
