@@ -107,14 +107,16 @@ Exit run(const Arguments& arguments)
     const std::vector<Node> nodes = list_nodes(names, arguments);
     CheckResult result{policy};
     Strings checked;
+    bool bad_input = false;
     for (const Node& node : nodes) {
         try {
             result.verdicts.push_back(check_waiting(node, arguments, policy));
             checked.push_back(node.name);
         } catch (const Error& error) {
-            if (nodes.size() == 1) {
+            if (nodes.size() == 1 && !node.stale) {
                 throw;
             }
+            bad_input = bad_input || !node.stale;
             tell(error.what());
             result.unreadable.push_back({node.name, error.what()});
         }
@@ -127,7 +129,7 @@ Exit run(const Arguments& arguments)
     if (format == "nagios") {
         return static_cast<Exit>(nagios_state(result));
     }
-    return result.unreadable.empty() ? exit_for(result.outcome()) : Exit::bad_input;
+    return bad_input ? Exit::bad_input : exit_for(result.outcome());
 }
 
 } // namespace

@@ -9,6 +9,7 @@ Command import_command();
 Command check_command();
 Command baseline_command();
 Command fleet_command();
+Command collect_command();
 Command explain_command();
 Command probe_command();
 Command rules_command();
@@ -18,7 +19,7 @@ std::vector<Command> commands()
 {
     return {
         snapshot_command(), diff_command(),    import_command(), check_command(), baseline_command(),
-        fleet_command(),    explain_command(), probe_command(),  rules_command(), facts_command(),
+        fleet_command(),    collect_command(), explain_command(), probe_command(),  rules_command(), facts_command(),
     };
 }
 

@@ -9,6 +9,8 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+
 namespace ra {
 namespace {
 
@@ -65,7 +67,7 @@ Exit run(const Arguments& arguments)
     }
 
     const Fleet fleet = survey_fleet(sources_of(nodes), policy, options);
-    if (fleet.nodes.empty()) {
+    if (fleet.nodes.empty() && std::none_of(nodes.begin(), nodes.end(), [](const Node& node) { return node.stale; })) {
         fail("{}{}", fleet.skipped.size() > 1 ? "no node could be read; the first: " : "", fleet.skipped.at(0).reason);
     }
     const std::string output = arguments.value("--output");

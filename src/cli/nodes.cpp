@@ -5,10 +5,12 @@
 #include "base/files.hpp"
 #include "base/nodeset.hpp"
 #include "cli/import_summary.hpp"
+#include "cli/remote_nodes.hpp"
 #include "collect/accounts.hpp"
 #include "collect/runner.hpp"
 #include "derive/derive.hpp"
 #include "facts/snapshot_file.hpp"
+#include "remote/targets.hpp"
 
 #include <algorithm>
 #include <set>
@@ -25,7 +27,7 @@ std::string file_of(const std::string& node, const Arguments& arguments)
     }
     const std::string folder = arguments.has("--dir") ? arguments.value("--dir") + "/" : "";
     const std::string named = folder + node + std::string(extension);
-    for (const std::string& candidate : {named, folder + node, node}) {
+    for (const std::string& candidate : {or_stale(named), folder + node, node}) {
         if (path_exists(candidate)) {
             return candidate;
         }
@@ -115,7 +117,13 @@ std::pair<std::string, std::string> host_and_file(const std::string& node, const
 
 Snapshot read_node(const std::string& node, const Arguments& arguments)
 {
+    if (is_ssh_address(node)) {
+        return snapshot_remote(node, arguments);
+    }
     const auto [host, file] = host_and_file(node, arguments);
+    if (is_stale(file) && !is_stale(node)) {
+        refuse_stale(file);
+    }
     Strings names;
     const std::vector<Node> hosts = read_hosts(file);
     for (const Node& one : hosts) {
@@ -229,7 +237,8 @@ Strings expand_nodes(const Strings& nodes)
         }
         const std::size_t before = expanded.size();
         for (const std::string& name : *names) {
-            if (name.ends_with(extension) && !name.starts_with('.')) {
+            const bool stale = is_stale(name) && !path_exists(node + "/" + name.substr(0, name.rfind('.')));
+            if ((name.ends_with(extension) || stale) && !name.starts_with('.')) {
                 expanded.push_back(node + (node.ends_with('/') ? "" : "/") + name);
             }
         }
@@ -249,7 +258,11 @@ std::vector<Node> list_nodes(const Strings& nodes, const Arguments& arguments)
             continue;
         }
         const auto [host, file] = host_and_file(name, arguments);
-        if (name == "localhost" || !host.empty() || is_named_for_one_host(file)) {
+        if (const std::string stale = or_stale(file); name != "localhost" && is_stale(stale)) {
+            listed.push_back({stale, [stale]() -> Snapshot { refuse_stale(stale); }, true});
+            continue;
+        }
+        if (name == "localhost" || is_ssh_address(name) || !host.empty() || is_named_for_one_host(file)) {
             listed.push_back({name, [name, &arguments] { return load_node(name, arguments); }});
             continue;
         }

@@ -32,6 +32,7 @@ struct Node {
     // As load_node(), and what is wrong with the node shows here. Call it once, unless the node is localhost;
     // different nodes can be loaded by different threads. It refers to the Arguments.
     std::function<Snapshot()> load;
+    bool stale = false; // set aside by collect: load() throws, but the input is not at fault
 };
 
 // For a command that takes several NODEs: each once, with a folder of snapshots, or a text of several hosts, replaced

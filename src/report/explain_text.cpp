@@ -162,7 +162,7 @@ std::string explain_text(const Explanation& explanation, const Terminal& termina
         }
     }
     if (has_causes && explanation.node.empty()) {
-        return writer.text + "To see which of these causes a node has, add --node localhost or --node SNAPSHOT.\n";
+        return writer.text + "To see which causes a node has, add --node localhost or --node SNAPSHOT.\n";
     }
     writer.text.pop_back();
     return writer.text;

@@ -42,7 +42,7 @@ def chosen_names(rule):
     names = {("module", module, "loaded") for module in re.findall(r"\bmodule\.(\w+)\.", text)}
     names |= {("module", *found) for found in re.findall(r"\bmodule\.(\w+)\.(param|configured)\.(\w+)\b(?!\()", text)}
     for pattern in map(segments, rule["facts"]):
-        if pattern[-1] == "*" and pattern[0] != "module":
+        if pattern[-1] == "*" and pattern[-2] != "*" and pattern[0] != "module":
             leaves = re.findall(rf"\b{pattern[-2]}\.{NAME}(?![\w(])", text)
             names |= {(pattern[-2], leaf.strip('"')) for leaf in leaves}
     return names

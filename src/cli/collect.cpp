@@ -1,0 +1,142 @@
+#include "base/child.hpp"
+#include "base/display.hpp"
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "cli/collect_report.hpp"
+#include "cli/remote_nodes.hpp"
+#include "remote/gather.hpp"
+
+#include <unistd.h>
+
+namespace ra {
+namespace {
+
+// One line that changes on a terminal; elsewhere a new one now and then.
+class Progress {
+public:
+    explicit Progress(std::size_t total) : total_(total)
+    {
+        tell("asking " + counted(total, "node") + " for a snapshot");
+    }
+
+    void show(const Harvest& harvest)
+    {
+        const auto pause = std::chrono::milliseconds(on_terminal_ ? 100 : 5000);
+        if (Clock::now() - shown_ < pause && !(on_terminal_ && total_ - harvest.nodes < 100)) {
+            return;
+        }
+        shown_ = Clock::now();
+        const std::size_t failed = harvest.nodes - harvest.collected.size();
+        const std::string line = fmt::format("{} of {} collected{}", harvest.collected.size(), total_,
+                                             failed > 0 ? fmt::format(", {} failed", failed) : "");
+        if (on_terminal_) {
+            write_all(STDERR_FILENO, "\r\x1b[K" + line);
+        } else {
+            tell(line);
+        }
+    }
+
+    void clear() const { write_all(STDERR_FILENO, on_terminal_ ? "\r\x1b[K" : ""); }
+
+private:
+    std::size_t total_;
+    bool on_terminal_ = ::isatty(STDERR_FILENO) != 0;
+    Clock::time_point shown_ = Clock::now();
+};
+
+Errand request_from(const Arguments& arguments)
+{
+    Errand request = remote_request(arguments, "--read-timeout");
+    request.push = arguments.has("--push");
+    request.sudo = arguments.has("--sudo");
+    request.timeout_seconds = arguments.seconds("--timeout").value_or(request.timeout_seconds);
+    constexpr double day = 86400;
+    if (request.timeout_seconds <= 0 || request.timeout_seconds > day) {
+        fail("--timeout must be more than 0, and at most a day");
+    }
+    if (arguments.has("--program")) {
+        request.program = arguments.value("--program");
+        if (request.push) {
+            fail("give either --push or --program, not both");
+        }
+        if (request.program.empty() || request.program.starts_with('-')) {
+            fail("--program '{}': give the path of rdma-audit on the nodes", request.program);
+        }
+    }
+    return request;
+}
+
+Transport route_from(const Arguments& arguments)
+{
+    Transport route{arguments.value("--via") == "srun" ? Via::srun : Via::clush, arguments.values("--via-option")};
+    if (is_ssh_address(arguments.value("--nodes"))) {
+        if (route.via == Via::srun) {
+            fail("--via srun takes a node set, not an ssh:// address");
+        }
+        route.via = Via::ssh;
+    }
+    if (arguments.has("--fanout")) {
+        constexpr std::int64_t most = 4096;
+        const std::int64_t fanout = parse_integer(arguments.value("--fanout")).value_or(0);
+        if (fanout < 1 || fanout > most) {
+            fail("--fanout {}: give a number from 1 to {}", arguments.value("--fanout"), most);
+        }
+        route.fanout = static_cast<std::size_t>(fanout);
+    }
+    return route;
+}
+
+Exit run(const Arguments& arguments)
+{
+    Harvest harvest{arguments.value("--output")};
+    if (!arguments.has("--nodes") || harvest.folder.empty() || harvest.folder == "-") {
+        fail("name the nodes and a folder: rdma-audit collect -w 'gpu[001-128]' -o snapshots");
+    }
+    const Errand request = request_from(arguments);
+    const Transport route = route_from(arguments);
+    const std::vector<Destination> targets = targets_of(arguments.values("--nodes"));
+    check_route(route);
+    prepare_folder(harvest.folder);
+
+    const Interruption interruption;
+    Progress progress(targets.size());
+    gather(targets, route, request, [&](const Destination& target, NodeAnswer answer) {
+        store(harvest, target.name, std::move(answer));
+        progress.show(harvest);
+    });
+    progress.clear();
+    write_output("", arguments.value("--format") == "json" ? collect_json(harvest)
+                                                           : collect_text(harvest, terminal_for("")));
+    if (harvest.failed.contains(Trouble::not_saved)) {
+        return Exit::bad_input;
+    }
+    return harvest.failed.empty() && harvest.incomplete.empty() ? Exit::ok : Exit::incomplete;
+}
+
+} // namespace
+
+Command collect_command()
+{
+    return {"collect",
+            "Gather snapshots from many nodes through clush, srun or ssh",
+            {},
+            {{"--nodes,-w", "NODESET", "The nodes: gpu[001-128], @rack1, or ssh://[USER@]HOST[:PORT]", "", true},
+             {"--output,-o", "DIR", "Write each snapshot to DIR/NAME.toml"},
+             {"--via", "ENGINE", "What reaches the nodes of a node set", "clush srun"},
+             {"--via-option", "OPTION", "Give clush, srun or ssh this argument too", "", true},
+             {"--push", "", "Copy this program to each node, for this run only"},
+             {"--program", "PATH", "Where rdma-audit is on the nodes (default: on their PATH)"},
+             {"--sudo", "", "Run it as root, through a sudo that needs no password"},
+             {"--timeout", "SECONDS", "Give up on a node after this long (default 60)"},
+             {"--fanout", "N", "Ask this many nodes at a time (default 64)"},
+             {"--exclude-device", "GLOB", "Read nothing from RDMA devices of this name", "", true},
+             {"--user", "NAME", "Work out the login limits of this user"},
+             {"--read-timeout", "SECONDS", "On a node, give up on reads that hang after this long (default 10)"},
+             format_option()},
+            run,
+            {"rdma-audit collect -w 'gpu[001-128]' -o snapshots",
+             "rdma-audit collect -w @rack1 -o snapshots --push --sudo",
+             "rdma-audit collect -w 'gpu[001-128]' -o snapshots --via srun --via-option=--partition=gpu"}};
+}
+
+} // namespace ra

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "facts/snapshot.hpp"
+#include "remote/programs.hpp"
+#include "remote/script.hpp"
+
+#include <optional>
+#include <string>
+
+namespace ra {
+
+enum class Trouble { unreachable, timeout, garbage, not_installed, sudo, push, failed, not_saved, interrupted };
+
+struct TroubleWords {
+    std::string_view name;   // in JSON
+    std::string_view phrase; // "timed out"
+    std::string_view fix;
+};
+
+TroubleWords words_for(Trouble trouble);
+
+// What came of asking one node: a snapshot, or the trouble.
+struct NodeAnswer {
+    std::optional<Snapshot> snapshot = {};
+    std::string text = {}; // of the snapshot, as the node wrote it
+    Trouble trouble = Trouble::garbage;
+    std::string detail = {};
+};
+
+inline NodeAnswer no_snapshot(Trouble trouble, std::string detail)
+{
+    return {.trouble = trouble, .detail = std::move(detail)};
+}
+
+// Picks the frames of node_command() out of all that one node writes.
+class Transcript {
+public:
+    void add(Stream stream, std::string_view line, std::string_view token);
+    // Whether answer() would be the same whatever else came.
+    bool settled() const;
+    std::size_t bytes_held() const { return out_.size() + err_.size(); }
+    // `ending` is that of the connection. `aside` is what the engine said about no node in particular.
+    NodeAnswer answer(const Errand& request, const Ending& ending, std::string_view aside) const;
+
+private:
+    bool flooded() const;
+    NodeAnswer program_answer(const Errand& request) const;
+
+    std::string out_; // base64, as is err_
+    std::string err_;
+    std::string last_chatter_;
+    std::string last_complaint_;
+    std::string not_pushed_;
+    std::size_t bytes_seen_ = 0;
+    std::optional<std::int64_t> status_;
+    bool begun_ = false;
+    bool ended_ = false;
+};
+
+} // namespace ra

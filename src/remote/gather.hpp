@@ -1,0 +1,27 @@
+#pragma once
+
+#include "remote/answer.hpp"
+#include "remote/targets.hpp"
+
+namespace ra {
+
+enum class Via { clush, srun, ssh };
+
+struct Transport {
+    Via via = Via::ssh;
+    Strings options = {}; // for that program
+    std::size_t fanout = 64;
+};
+
+// Throws an Error if the route's program is not installed.
+void check_route(const Transport& route);
+
+// Asks every target for a snapshot, and calls `deliver` once for each, as the answers come.
+// The caller holds an Interruption.
+void gather(const std::vector<Destination>& targets, const Transport& route, const Errand& request,
+            const std::function<void(const Destination&, NodeAnswer)>& deliver);
+
+// The snapshot of ssh://[USER@]HOST[:PORT], labelled with the host. Throws an Error with the cause and what to do.
+Snapshot snapshot_over_ssh(const std::string& address, const Errand& request);
+
+} // namespace ra
