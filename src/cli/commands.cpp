@@ -18,8 +18,8 @@ Command facts_command();
 std::vector<Command> commands()
 {
     return {
-        snapshot_command(), diff_command(),    import_command(), check_command(), baseline_command(),
-        fleet_command(),    collect_command(), explain_command(), probe_command(),  rules_command(), facts_command(),
+        snapshot_command(), diff_command(),    import_command(), check_command(), baseline_command(), fleet_command(),
+        collect_command(),  explain_command(), probe_command(),  rules_command(), facts_command(),
     };
 }
 

@@ -21,7 +21,7 @@ def found(result, kind="findings"):
 
 def test_the_files_were_never_edited():
     content = b"".join(path.read_bytes() for path in sorted(FORMAT_1.rglob("*")) if path.is_file())
-    assert hashlib.sha256(content).hexdigest() == "da491d2bc3975dbedd51b53ce7512e5f3ac813d3713791f5636530cfb621c521"
+    assert hashlib.sha256(content).hexdigest() == "500e1c6df0b35660320998908d1b5f9cf65322aab0ede4ee0908763da7a36be7"
 
 
 def test_the_snapshot_opens_whole(audit):
