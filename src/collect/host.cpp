@@ -188,7 +188,8 @@ void collect_machine(const Host& host, const Recorder& out, std::string_view cpu
         out.unread("host.guest", why_untold(host, ENOENT));
     }
 
-    const bool container = host.options.source == CollectOptions::Source::host_root || sees_container(host);
+    // A mounted host is no container: rules excuse a container's missing device nodes, and must not excuse the host's.
+    const bool container = sees_container(host);
     if (container || host.live()) {
         out.set("host.container", container);
     } else {

@@ -26,6 +26,18 @@ std::optional<Reason> unknown_reason(const Fact& fact)
     return fact.unknown() ? std::optional(fact.reason) : std::nullopt;
 }
 
+// A port still names a netdev of another namespace, but what is stacked on or under that one is hidden.
+Reason why_stack_unseen(const View& port)
+{
+    Reason reason = port.get("netdevs").reason;
+    for (const std::string& name : port.get("netdevs").texts()) {
+        if (const View netdev = port.snapshot().at("netdev").at(name); !netdev.exists()) {
+            reason = std::max(reason, netdev.get("kind").reason);
+        }
+    }
+    return reason;
+}
+
 // An empty set says no more than an absent one.
 bool says_nothing(const Fact& fact)
 {
@@ -277,7 +289,7 @@ private:
             if (unseen_.contains(index)) {
                 unseen = unseen_[index];
             } else if (device.whole()) {
-                unseen = std::max(unseen, (pair.a ? device.b : device.a)->at("port").at(number).get("netdevs").reason);
+                unseen = std::max(unseen, why_stack_unseen((pair.a ? device.b : device.a)->at("port").at(number)));
             }
             for (const Scope::Owner& owner : {Scope::Owner{index, ""}, Scope::Owner{index, number}}) {
                 cause = heads_.contains(owner) ? heads_[owner] : cause;

@@ -140,7 +140,7 @@ def test_an_unreadable_or_damaged_file_costs_its_own_fact(snapshots):
 def test_a_mounted_host_has_its_own_name(snapshots):
     tree = snapshots.tree({"etc/hostname": "node1\n", "proc/sys/kernel/hostname": "pod\n"})
     facts = snapshots.take("--host-root", tree)
-    assert (facts["host.name"], facts["host.container"]) == ("node1", True)
+    assert (facts["host.name"], facts["host.container"]) == ("node1", False)
     assert facts['sysctl."vm.nr_hugepages"'] == ABSENT
     assert facts['sysctl."net.ipv4.neigh.default.gc_thresh3"'] == DENIED
 

@@ -278,6 +278,14 @@ Digest make_digest(const Snapshot& node, Dictionary& dictionary, CellCache& cach
         for (const auto& [role, netdev] : device.netdevs) {
             add("netdev", netdev.name, role);
         }
+        // A netdev of another namespace has no known role, so what is unread of it holds for every role on its port.
+        for (const View& port : node.at("device").at(device.name).at("port").children()) {
+            for (const std::string& name : port.get("netdevs").texts()) {
+                if (!node.at("netdev").at(name).exists()) {
+                    names.push_back({"netdev", name, port.name() + "/*"});
+                }
+            }
+        }
         digest.devices.push_back(rows.finish(gaps.make(std::exchange(names, {}))));
     }
 
