@@ -34,6 +34,10 @@ watch root snap root
 watch user snap_as_user user
 snap again
 
+# shellcheck source=tests/lab/guest/container.sh
+source "$LAB/guest/container.sh"
+try_containers
+
 ip link add unrelated type dummy
 ip address add 198.18.0.1/24 dev unrelated
 ip link set unrelated up
