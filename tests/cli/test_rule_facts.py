@@ -89,7 +89,8 @@ def produced(binary, rules, tmp_path_factory):
         texts.append(output(binary, "snapshot", "--root", root, "--timeout", 200, "--user", "root"))
     # The kernel log is read only live, so this host's is made of the example line of each known event.
     patterns = [tomllib.loads(path.read_text()) for path in (EXAMPLES.parent / "checks" / "logs").glob("*.toml")]
-    lines = [event.get("example", "") for file in patterns for event in file.get("event", [])]
+    events = [event for file in patterns for event in file.get("event", [])]
+    lines = [example for event in events for _, example in event.get("match") or [("", event["example"])]]
     kmsg = "".join(f"4,1,5,-;{line}\n" for example in lines for line in example.splitlines())
     root = write_tree(tmp_path_factory.mktemp("tree"), {"dev/kmsg": kmsg, "etc/hostname": "n\n"})
     texts.append(output(binary, "snapshot", "--host-root", root, "--timeout", 200))
