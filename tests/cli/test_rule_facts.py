@@ -91,6 +91,7 @@ def produced(binary, rules, tmp_path_factory):
     patterns = [tomllib.loads(path.read_text()) for path in (EXAMPLES.parent / "checks" / "logs").glob("*.toml")]
     events = [event for file in patterns for event in file.get("event", [])]
     lines = [example for event in events for _, example in event.get("match") or [("", event["example"])]]
+    lines = [line for line in lines if "Linux version" not in line]  # a new boot starts the counts again
     kmsg = "".join(f"4,1,5,-;{line}\n" for example in lines for line in example.splitlines())
     root = write_tree(tmp_path_factory.mktemp("tree"), {"dev/kmsg": kmsg, "etc/hostname": "n\n"})
     texts.append(output(binary, "snapshot", "--host-root", root, "--timeout", 200))
