@@ -103,7 +103,7 @@ std::string report(const CheckResult& result, const std::string& format, const s
 Exit run(const Arguments& arguments)
 {
     const Strings names = nodes_to_check(arguments);
-    Policy policy = load_policy(arguments);
+    Policy policy = load_policy(arguments, Judging::single_nodes);
     const std::vector<Node> nodes = list_nodes(names, arguments);
     CheckResult result{policy};
     Strings checked;

@@ -6,6 +6,7 @@
 #include "compare/make_baseline.hpp"
 #include "derive/derive.hpp"
 #include "facts/snapshot_file.hpp"
+#include "judge/rule.hpp"
 
 #include <algorithm>
 #include <array>
@@ -58,6 +59,14 @@ BaselineSource baseline_source(const std::string& name, const Arguments& argumen
     return {source->name, std::move(made.text), BaselineSource::Kind::made};
 }
 
+// They are never freed: taking them apart just before the program ends would be a tenth of the time of a check.
+RuleSet lasting_rules(const Strings& site_folders, Judging judging)
+{
+    static auto* const kept = new std::vector<RuleSet>;
+    const PairRules pairs = judging == Judging::single_nodes ? PairRules::skip : PairRules::keep;
+    return kept->emplace_back(compile_rules(read_rule_files(site_folders, Examples::skip), pairs));
+}
+
 } // namespace
 
 std::vector<Option> policy_options()
@@ -75,7 +84,7 @@ std::vector<Option> policy_options()
     };
 }
 
-Policy load_policy(const Arguments& arguments)
+Policy load_policy(const Arguments& arguments, Judging judging)
 {
     Strings inputs = arguments.operands;
     for (const char* option : {"--baseline", "--waivers"}) {
@@ -91,7 +100,7 @@ Policy load_policy(const Arguments& arguments)
     policy.fail_on = parse_severity(arguments.value("--fail-on")).value_or(Severity::error);
     policy.strict = arguments.has("--strict");
     policy.now = seconds_since_1970();
-    policy.rules = load_rules(arguments.values("--rules"));
+    policy.rules = lasting_rules(arguments.values("--rules"), judging);
     policy.waiver_files = arguments.values("--waivers");
     std::vector<BaselineSource> sources;
     Strings incomplete;

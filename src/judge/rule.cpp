@@ -165,7 +165,7 @@ Path read_fact_pattern(const std::string& text, const Item& source)
     return *pattern;
 }
 
-RuleSet compile_rules(const RuleFiles& files)
+RuleSet compile_rules(const RuleFiles& files, PairRules pairs)
 {
     const auto book = std::make_shared<Rulebook>();
     RuleSet set{book, {}, files.site_files};
@@ -179,7 +179,12 @@ RuleSet compile_rules(const RuleFiles& files)
         rule.position = definition.last->position();
         rule.site = definition.layer > 0;
         read_settings(rule, definition);
-        compile_texts(rule, definition, *book);
+        // A site's file can break a pair rule, and that must show with every command.
+        if (pairs == PairRules::skip && rule.each == Each::pair && files.site_files.empty()) {
+            rule.enabled = false;
+        } else {
+            compile_texts(rule, definition, *book);
+        }
         set.ids.push_back(id);
     }
     for (std::size_t i = 0; i < set.ids.size(); ++i) {

@@ -70,7 +70,8 @@ Path read_fact_pattern(const std::string& text, const Item& source);
 
 enum class Examples { skip, keep };
 RuleFiles read_rule_files(const Strings& site_folders, Examples examples);
-RuleSet compile_rules(const RuleFiles& files);
+enum class PairRules { skip, keep };
+RuleSet compile_rules(const RuleFiles& files, PairRules pairs = PairRules::keep);
 
 // Judges one rule, as far as the rules that it gives way to allow. `b` is given for a pair rule.
 Judgement judge_one_rule(const RuleSet& rules, const Rule& rule, const Snapshot& a, const Snapshot* b,

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 
 namespace ra::lang {
 namespace {
@@ -43,7 +42,7 @@ constexpr std::array<Operator, 20> operators{{
 
 bool in_word(char c)
 {
-    return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_';
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
 }
 
 class Parser {
@@ -88,13 +87,18 @@ private:
         }
     }
 
-    Node finished(Node node) const
+    void measure(Node& node) const
     {
         for (const Node& operand : node.operands) {
             node.height = std::max(node.height, operand.height + 1);
         }
         check_depth(node.height);
-        return node;
+    }
+
+    Node finished(Node&& node) const
+    {
+        measure(node);
+        return std::move(node);
     }
 
     std::string_view ahead()
@@ -105,9 +109,11 @@ private:
         return rest_;
     }
 
-    bool at(std::string_view token)
+    bool at(std::string_view token) { return ahead().starts_with(token[0]) && is_whole(token); }
+
+    bool is_whole(std::string_view token) const
     {
-        return ahead().starts_with(token[0]) && rest_.starts_with(token) &&
+        return rest_.starts_with(token) &&
                !(in_word(token.back()) && rest_.size() > token.size() && in_word(rest_[token.size()]));
     }
 
@@ -225,7 +231,7 @@ private:
                     node.op = Op::call;
                     node = with_operands(std::move(node), ")");
                 }
-                node = finished(std::move(node));
+                measure(node);
             } else {
                 return node;
             }
@@ -239,7 +245,8 @@ private:
                     : take("-") ? make_node(Op::subtract, literal(make_integer(0)), unary())
                                 : postfix();
         --depth_;
-        return finished(std::move(node));
+        measure(node);
+        return node;
     }
 
     Node binary(int least)
