@@ -135,6 +135,14 @@ Child::~Child()
     }
 }
 
+bool Child::computing() const
+{
+    // "PID (NAME) STATE ..."
+    const std::string stat = FolderRoot("/").read_value(fmt::format("/proc/{}/stat", pid_)).value_or("");
+    const std::size_t name_end = stat.rfind(')');
+    return name_end != std::string::npos && stat.compare(name_end, 3, ") R") == 0;
+}
+
 void Child::finish()
 {
     std::array<char, 256> message{};

@@ -46,6 +46,8 @@ public:
     const std::string& cause() const { return cause_; }
     std::string_view output() const { return log_.contents(); }
 
+    // Whether it has a processor or is waiting for one, and is not waiting for a device or a lock.
+    bool computing() const;
     void set_deadline(Clock::time_point deadline) { deadline_ = deadline; }
 
     // Returns once at least one of the running children has another outcome, or at `until`.

@@ -46,6 +46,7 @@ struct Shift {
     std::unique_ptr<Child> child;
     std::size_t replayed = 0;  // bytes of its output
     std::size_t last_seen = 0; // its turn at the last look
+    int looks = 0;             // since that last changed
     Clock::time_point next_look;
     bool relieved = false; // of the jobs that it had not begun
 
@@ -157,8 +158,11 @@ private:
             take_output(shift);
             end(*shift.jobs.back(), *shift.child);
         } else if (!shift.relieved && Clock::now() >= shift.next_look) {
+            // On a busy host, more processes would only add to the work, so one that computes gets longer.
+            constexpr int most_looks = 10;
             const std::size_t current = shift.turn.current();
-            if (std::exchange(shift.last_seen, current) == current) {
+            shift.looks = std::exchange(shift.last_seen, current) == current ? shift.looks + 1 : 0;
+            if (shift.looks >= most_looks || (shift.looks > 0 && !shift.child->computing())) {
                 relieve(shift);
             }
             shift.next_look = Clock::now() + patience_;
