@@ -9,13 +9,13 @@ import tempfile
 from pathlib import Path
 
 import fleets
-from timing import Cost, Targets, measure, typical
+from timing import Command, Cost, Targets, measure, typical
 
 
 def check_answers(binary: Path, folder: Path, count: int, targets: Targets) -> None:
     listing = folder / "planted.json"
     planted = json.loads(listing.read_text()) if listing.exists() else fleets.generate(binary, count, folder)
-    command = [binary, "fleet", folder, "--failing", ",".join(planted["failing"]), "--format", "json"]
+    command: Command = [binary, "fleet", folder, "--failing", ",".join(planted["failing"]), "--format", "json"]
     wrong = fleets.mistakes(planted, json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=False).stdout))
     size = sum(file.stat().st_size for file in folder.glob("*.toml")) / count / 1000
     print(f"\n{count} nodes of {size:.0f} kB", *wrong[:20], sep="\n")

@@ -213,7 +213,7 @@ DRIFT_OF_FAILING = ("host.bios_version", "device.*.pci.width")
 
 def blanks(name: str, number: int, kind: int, index: int, upgraded: bool, chance: random.Random) -> Table:
     rack, place = divmod(index, RACK)
-    values = {"name": name, "id": f"{number:04x}", "octets": f"{number >> 8:02x}:{number & 255:02x}"}
+    values: Table = {"name": name, "id": f"{number:04x}", "octets": f"{number >> 8:02x}:{number & 255:02x}"}
     values |= {"rack": rack, "place": place + 1, "kernel": NEW_KERNEL if upgraded else OLD_KERNEL}
     values |= {"memory": 540660465664 - 4096 * chance.randrange(2000)}
     values |= {"retries": chance.randrange(1, 5000) if chance.random() < 0.1 else 0}
@@ -262,7 +262,7 @@ def generate(binary: Path, count: int, folder: Path) -> Table:
 
 def mistakes(planted: Table, report: Table) -> list[str]:
     """Where the JSON report of `fleet --failing` departs from what was planted."""
-    expected = {tuple(pair) for pair in planted["outliers"]}
+    expected = {(fact, node) for fact, node in planted["outliers"]}
     found = {(outlier["fact"], node) for outlier in report["outliers"] for node in outlier["nodes"]}
     wrong = [f"missed {fact} on {node}" for fact, node in sorted(expected - found)]
     wrong += [f"false outlier {fact} on {node}" for fact, node in sorted(found - expected)]

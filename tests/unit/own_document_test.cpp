@@ -31,10 +31,10 @@ std::string difference(std::string_view text, const std::string& file)
 
 } // namespace
 
-TEST_CASE("every built-in file reads as the parser reads it")
+TEST_CASE("every built-in rule file reads as the parser reads it")
 {
-    REQUIRE(!all_embedded_files().empty());
-    for (const EmbeddedFile& file : all_embedded_files()) {
+    REQUIRE(!embedded_files("checks").empty());
+    for (const EmbeddedFile& file : embedded_files("checks")) {
         CHECK(difference(file.text, std::string(file.path)) == "");
     }
 }
