@@ -141,6 +141,16 @@ std::vector<Pair> pair_netdevs(const Snapshot& a, const Snapshot& b, const std::
         keep_whole(stack);
     }
 
+    // Pasted output of ip or ethtool knows no device, so no port can lead to its netdevs.
+    const auto knows_no_device = [](const Snapshot& node) {
+        return node.at("device").children().empty() && node.at("device").others() != Reason::absent;
+    };
+    if (knows_no_device(a) != knows_no_device(b)) {
+        Matcher named(left.all(), right.all());
+        named.match([](const View& netdev) { return netdev.name(); }, "same name");
+        keep_whole(named);
+    }
+
     std::vector<Pair> single;
     Matcher rest(portless(left.all(), a, devices, single, true), portless(right.all(), b, devices, single, false));
     rest.match([](const View& netdev) { return layer_of(netdev) + "\n" + netdev.name(); }, "same name");

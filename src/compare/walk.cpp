@@ -283,6 +283,11 @@ private:
             return;
         }
         Reason unseen = other(pair).at("netdev").others();
+        // A snapshot lists only the netdevs that bear on RDMA, and an import may not know whether this one does.
+        const Snapshot& own = pair.either().snapshot();
+        if (scope.owners.empty() && own.meta && own.meta->source == "import") {
+            unseen = std::max(unseen, own.at("netdev").others());
+        }
         std::optional<std::size_t> cause;
         for (const auto& [index, number] : scope.owners) {
             const Pair& device = pairing_.devices[index];

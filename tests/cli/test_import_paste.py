@@ -211,3 +211,16 @@ def test_text_is_a_node(audit, tmp_path):
     checked = audit("check", "all.log", "--baseline", "site.toml", "--format", "json").json
     assert [node["node"] for node in checked["nodes"]] == ["n1", "n2", "n3"]
     assert {finding["node"] for finding in checked["findings"] if finding["rule"] == "baseline"} == {"n3"}
+
+
+@pytest.mark.parametrize(("name", "differences"), [("ens1", ["netdev.*.mtu"]), ("eno9", [])])
+def test_a_paste_without_devices_has_no_extra_netdev(audit, tmp_path, name, differences):
+    (tmp_path / "live.toml").write_text(
+        'format = 1\n[meta]\ntool = "t"\ncatalogue = 1\nsource = "live"\n'
+        '[device.mlx5_0.port.1]\nnetdev = "ens1"\n[netdev.ens1]\nmtu = 9000\n'
+    )
+    (tmp_path / "paste.txt").write_text(
+        f"$ ip link show {name}\n2: {name}: <BROADCAST,MULTICAST> mtu 1500 qdisc mq state DOWN\n...\n"
+    )
+    found = [one["fact"] for one in audit("diff", "live", "paste.txt", "--format", "json").json["differences"]]
+    assert [fact for fact in found if fact in ("netdev.*.mtu", "netdev.*.kind")] == differences
