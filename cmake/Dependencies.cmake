@@ -10,8 +10,9 @@ add_library(rdma-audit-dependencies INTERFACE)
 target_link_libraries(rdma-audit-dependencies INTERFACE
   fmt::fmt PkgConfig::NL PkgConfig::PCI Threads::Threads ${CMAKE_DL_LIBS})
 
-# Only the headers of these are used. libibverbs is loaded at run time, so that the host's own copy answers.
-foreach(header infiniband/verbs.h toml++/toml.h CLI/CLI.hpp nlohmann/json.hpp)
+# Only the headers of these are used. libibverbs is loaded at run time, so that the host's own copy answers;
+# libarchive too, so that a host without it can do everything but read archives.
+foreach(header archive.h infiniband/verbs.h toml++/toml.h CLI/CLI.hpp nlohmann/json.hpp)
   string(MAKE_C_IDENTIFIER "INCLUDE_${header}" folder)
   find_path(${folder} ${header})
   if(NOT ${folder})

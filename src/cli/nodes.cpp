@@ -10,6 +10,8 @@
 #include "collect/runner.hpp"
 #include "derive/derive.hpp"
 #include "facts/snapshot_file.hpp"
+#include "import/archives.hpp"
+#include "import/unpack.hpp"
 #include "remote/targets.hpp"
 
 #include <algorithm>
@@ -48,11 +50,20 @@ bool may_match_catalogue(std::span<const std::string> pattern, const CatalogueNo
 
 std::string label_of(const std::string& path)
 {
-    std::string_view name = path == "-" ? "" : base_name(path);
-    for (const std::string_view ending : split_words(".toml .txt .log .out .html .xz .gz .bz2 .zst .tgz .zip .tar")) {
+    std::string_view name =
+        path == "-" ? "" : base_name(std::string_view(path).substr(0, path.find_last_not_of('/') + 1));
+    for (const std::string_view ending :
+         split_words(".xz .gz .bz2 .zst .tgz .txz .zip .tar .toml .txt .log .out .html")) {
         name.remove_suffix(name.ends_with(ending) && name != ending ? ending.size() : 0);
     }
     return std::string(name);
+}
+
+// Such a name is too long for a column, and no node set would hold it.
+bool is_named_by_tool(const std::string& path)
+{
+    const std::string name = label_of(path);
+    return name.starts_with("sosreport-") || name.starts_with("sysinfo-snapshot-");
 }
 
 Snapshot parse_node(const std::string& path, std::string_view text)
@@ -70,8 +81,8 @@ Snapshot parse_node(const std::string& path, std::string_view text)
 bool is_named_for_one_host(const std::string& path)
 {
     const std::string_view name = base_name(path);
-    return name.ends_with(extension) || contains(name, ".tar") || name.ends_with(".tgz") || name.ends_with(".zip") ||
-           is_folder(path);
+    return name.ends_with(extension) || is_folder(path) ||
+           (has_archive_name(name) && !name.ends_with(".zip") && !name.starts_with("sos-collector"));
 }
 
 // The hosts in a file, each named by its label and not yet derived.
@@ -82,8 +93,16 @@ std::vector<Node> read_hosts(const std::string& path)
         return Node{held->label, [held] { return std::move(*held); }};
     };
     Input input{path, std::nullopt};
-    if (path.ends_with(extension) || !is_named_for_one_host(path)) {
+    if (path.ends_with(extension) || !is_archive(input)) {
         input.bytes = read_input(path, path.ends_with(extension) ? largest_document : largest_text);
+    }
+    // A compressed snapshot is still a snapshot, and keeps its [meta].
+    if (contains(base_name(path), ".toml.") && is_archive(input)) {
+        if (auto single = read_archive(input, path).single) {
+            input.bytes = std::move(single);
+        }
+    }
+    if (!is_archive(input)) {
         if (const std::string text = normalise_text(*input.bytes); is_snapshot(path, text) || trim(text).empty()) {
             return {holding(parse_node(path, text))};
         }
@@ -92,7 +111,9 @@ std::vector<Node> read_hosts(const std::string& path)
     tell_imported(hosts, false);
     std::vector<Node> nodes;
     for (ImportedHost& host : hosts) {
-        host.imported.snapshot.label = hosts.size() > 1 || host.labelled ? host.name : label_of(path);
+        host.imported.snapshot.label =
+            hosts.size() > 1 || host.labelled || (is_named_by_tool(path) && !host.name.empty()) ? host.name
+                                                                                                : label_of(path);
         if (host.imported.recognised.empty()) {
             nodes.push_back({host.name, [why = why_nothing(host)]() -> Snapshot { throw Error(why); }});
         } else {
@@ -227,7 +248,7 @@ Strings expand_nodes(const Strings& nodes)
 {
     Strings expanded;
     for (const std::string& node : nodes) {
-        if (node == "localhost" || !is_folder(node)) {
+        if (node == "localhost" || !is_folder(node) || is_report_folder(node)) {
             expanded.push_back(node);
             continue;
         }
@@ -238,7 +259,9 @@ Strings expand_nodes(const Strings& nodes)
         const std::size_t before = expanded.size();
         for (const std::string& name : *names) {
             const bool stale = is_stale(name) && !path_exists(node + "/" + name.substr(0, name.rfind('.')));
-            if ((name.ends_with(extension) || stale) && !name.starts_with('.')) {
+            const bool report =
+                has_archive_name(name) || (name.starts_with("sosreport-") && is_report_folder(node + "/" + name));
+            if ((name.ends_with(extension) || stale || report) && !name.starts_with('.')) {
                 expanded.push_back(node + (node.ends_with('/') ? "" : "/") + name);
             }
         }

@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "facts/snapshot_file.hpp"
+#include "import/archives.hpp"
 #include "import/format.hpp"
 #include "import/paste.hpp"
 
@@ -68,8 +69,20 @@ void add_snapshot(Snapshot ready, const std::string& name, Strings warnings, std
 void add_input(Input& input, std::vector<Part>& parts)
 {
     const std::string name = input.path == "-" ? "standard input" : input.path;
-    const std::string text =
-        normalise_text(input.bytes ? std::move(*input.bytes) : read_input(input.path, largest_text));
+    if (!input.bytes && !is_archive(input)) {
+        input.bytes = read_input(input.path, largest_text);
+    }
+    if (is_archive(input)) {
+        ArchiveContent content = read_archive(input, name);
+        for (const Report& report : content.reports) {
+            parts.push_back({report.host, false, report.input, report.read, [] { return true; }});
+        }
+        input.bytes = std::move(content.single);
+    }
+    if (!input.bytes) {
+        return;
+    }
+    const std::string text = normalise_text(std::move(*input.bytes));
     if (is_snapshot(input.path, text)) {
         Strings warnings;
         Snapshot snapshot = parse_snapshot(text, name, warnings);

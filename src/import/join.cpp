@@ -126,8 +126,10 @@ void join_functions(const Snapshot& known, const std::set<std::string>& vouched,
         for (const std::string& name : devices_at[entry->first[1]]) {
             Path path = entry->first;
             // A software device has the PCI facts of the NIC under it, but not its firmware or driver.
-            if (path.size() > 2 &&
-                (is_one_of(path[2], "pci devlink") || known.at("device").at(name).get("role").text() != "software")) {
+            const Fact role = known.at("device").at(name).get("role");
+            const bool may_be_software =
+                role.unknown() ? name.starts_with("rxe") || name.starts_with("siw") : role.text() == "software";
+            if (path.size() > 2 && (is_one_of(path[2], "pci devlink") || !may_be_software)) {
                 path[0] = "device";
                 path[1] = name;
                 std::vector<Claim>& there = claims[path];

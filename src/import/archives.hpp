@@ -1,0 +1,27 @@
+#pragma once
+
+#include "import/inputs.hpp"
+
+namespace ra {
+
+// A sos report, a sysinfo-snapshot or a file tree.
+struct Report {
+    std::string host; // empty if it does not say
+    std::string input;
+    std::function<void(Merge&)> read;
+};
+
+struct ArchiveContent {
+    std::vector<Report> reports;
+    std::optional<std::string> single; // instead, for one compressed file
+};
+
+// Whether the input is a folder, an archive or compressed.
+bool is_archive(const Input& input);
+// Whether a folder is an unpacked report or a file tree.
+bool is_report_folder(const std::string& path);
+
+// Throws an Error if it is damaged, past a limit, or holds nothing of a known layout.
+ArchiveContent read_archive(const Input& input, const std::string& name);
+
+} // namespace ra

@@ -1,0 +1,39 @@
+# shellcheck shell=bash disable=SC2154
+# One snapshot, a sos report of the same node, and the output of each tool as a user would paste it.
+node_up
+modprobe mlx4_core log_mtts_per_seg=3
+echo 'options mlx4_core log_num_mtt=24' >/etc/modprobe.d/mlx4-site.conf
+sysctl -qw vm.max_map_count=123456
+snap node
+
+paste_of() {
+  local name=$1 command
+  shift
+  for command in "$@" true; do
+    echo "root@$(hostname):~# $command"
+    eval "$command" 2>&1 || true
+  done >"/out/$name.txt"
+}
+paste_of ibv_devinfo "ibv_devinfo -v"
+paste_of ibstat ibstat
+paste_of ibstatus ibstatus
+paste_of rdma "rdma dev" "rdma link" "rdma resource" "rdma system"
+paste_of ip "ip -d address" "ip route show table all"
+paste_of ethtool "ethtool "{,-i,-a,-g}" $lossless"
+paste_of dcb "dcb "{pfc,ets,app}" show dev $lossless"
+paste_of devlink "devlink dev info" "devlink dev param show"
+paste_of lspci "lspci -vvv"
+paste_of ulimit "ulimit -a" "ulimit -Ha"
+paste_of uname "uname -a"
+paste_of sysctl "sysctl -a"
+paste_of parameters "grep . /sys/module/*/parameters/*"
+
+# Under emulation, loading the hundreds of plugins that are not asked for would take longer than the report.
+plugins=(host infiniband kernel memory networking pam pci release)
+mkdir /tmp/plugins /tmp/sos
+folder=/usr/lib/python3/dist-packages/sos/report/plugins
+for plugin in __init__ "${plugins[@]}"; do cp -p "$folder/$plugin.py" /tmp/plugins; done
+mount --bind /tmp/plugins "$folder"
+record sos sos report --batch --tmp-dir /tmp/sos --no-report --no-postproc -z gzip \
+  -o "$(IFS=, && echo "${plugins[*]}")"
+cp /tmp/sos/sosreport-*.tar.gz /out/sos.tar.gz
