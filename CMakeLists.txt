@@ -36,6 +36,13 @@ target_precompile_headers(rdma-audit-core PRIVATE
 set_source_files_properties(src/base/product.cpp PROPERTIES
   COMPILE_DEFINITIONS RDMA_AUDIT_VERSION="${PROJECT_VERSION}" SKIP_PRECOMPILE_HEADERS ON)
 
+if(RDMA_AUDIT_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  # The fuzzer shares these objects. In the other programs the coverage calls go to AddressSanitizer's empty stubs.
+  set(RDMA_AUDIT_FUZZ ON)
+  target_compile_options(rdma-audit-core PRIVATE -fsanitize=fuzzer-no-link
+    -fno-sanitize-coverage=trace-cmp,indirect-calls,stack-depth)
+endif()
+
 add_executable(rdma-audit src/cli/main.cpp)
 target_link_libraries(rdma-audit PRIVATE rdma-audit-core)
 

@@ -70,6 +70,8 @@ Path read_fact_pattern(const std::string& text, const Item& source);
 
 enum class Examples { skip, keep };
 RuleFiles read_rule_files(const Strings& site_folders, Examples examples);
+// One file alone, without the rules in the binary.
+RuleFiles parse_rule_file(std::string_view text, const std::string& name);
 enum class PairRules { skip, keep };
 RuleSet compile_rules(const RuleFiles& files, PairRules pairs = PairRules::keep);
 

@@ -137,6 +137,13 @@ const Item* RuleDefinition::find(std::string_view key) const
     return found != keys.end() ? found->second : nullptr;
 }
 
+RuleFiles parse_rule_file(std::string_view text, const std::string& name)
+{
+    RuleFiles files;
+    add_file(files, parse_document(text, name));
+    return files;
+}
+
 RuleFiles read_rule_files(const Strings& site_folders, Examples examples)
 {
     RuleFiles files;
