@@ -14,6 +14,7 @@
 #include "judge/baseline.hpp"
 #include "judge/rule.hpp"
 #include "judge/waivers.hpp"
+#include "logs/scanner.hpp"
 
 #include <sys/mman.h>
 
@@ -125,6 +126,14 @@ void fuzz_nodeset(const std::string& bytes)
     }
 }
 
+void fuzz_log(const std::string& bytes)
+{
+    logs::Scanner scanner;
+    scanner.feed(std::string_view(bytes).substr(0, bytes.size() / 2));
+    scanner.feed(std::string_view(bytes).substr(bytes.size() / 2));
+    scanner.finish();
+}
+
 void fuzz_modprobe(const std::string& bytes)
 {
     ModprobeConfig config;
@@ -150,10 +159,17 @@ FuzzTarget chosen_target()
 {
     // "text" and "archive" differ in their seeds.
     const std::map<std::string, FuzzTarget> targets{
-        {"text", fuzz_import},     {"archive", fuzz_import},        {"snapshot", fuzz_snapshot},
-        {"rules", fuzz_rules},     {"expression", fuzz_expression}, {"baseline", fuzz_baseline},
-        {"waivers", fuzz_waivers}, {"nodeset", fuzz_nodeset},       {"modprobe", fuzz_modprobe},
+        {"text", fuzz_import},
+        {"archive", fuzz_import},
+        {"snapshot", fuzz_snapshot},
+        {"rules", fuzz_rules},
+        {"expression", fuzz_expression},
+        {"baseline", fuzz_baseline},
+        {"waivers", fuzz_waivers},
+        {"nodeset", fuzz_nodeset},
+        {"modprobe", fuzz_modprobe},
         {"limits", fuzz_limits},
+        {"log", fuzz_log},
     };
     const char* name = std::getenv("RDMA_AUDIT_FUZZ"); // NOLINT(concurrency-mt-unsafe): nothing sets it
     const auto found = targets.find(name != nullptr ? name : "");
