@@ -202,7 +202,9 @@ Snapshot parse_snapshot(std::string_view text, const std::string& file, Strings&
     if (trim(text).empty()) {
         fail("{}:1:1: the file is empty", file);
     }
-    if (trim(text).starts_with(trim(snapshot_opening)) && text.rfind(snapshot_closing) == std::string_view::npos) {
+    constexpr std::size_t head = 200; // room for a Markdown fence before it
+    if (contains(text.substr(0, head), trim(snapshot_opening)) &&
+        text.rfind(snapshot_closing) == std::string_view::npos) {
         fail("{}:{}:1: the snapshot is truncated: its last line, \"# end\", is missing; take or copy it again", file,
              split_lines(text).size());
     }

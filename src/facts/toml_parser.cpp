@@ -147,17 +147,21 @@ void convert(toml::node& node, Item& item)
     }
 }
 
-// A stray byte in a comment is an editor's legacy code page, and means nothing to us.
-std::string with_plain_comments(std::string_view text)
+// Blanks what editors and ticket systems add outside strings: a legacy code page's bytes in a comment, non-breaking
+// spaces, and Markdown's fence lines.
+std::string without_litter(std::string_view text)
 {
     std::string plain(text);
     for (std::size_t at = 0; at < plain.size(); ++at) {
+        const std::string_view rest = text.substr(at);
         if (plain[at] == '"' || plain[at] == '\'') {
             at = end_of_string(plain, at);
-        } else if (plain[at] == '#') {
+        } else if (plain[at] == '#' || (rest.starts_with("```") && (at == 0 || text[at - 1] == '\n'))) {
             for (; at < plain.size() && plain[at] != '\n'; ++at) {
                 plain[at] = ' ';
             }
+        } else if (rest.starts_with("\xc2\xa0")) {
+            plain.replace(at, 2, "  ");
         }
     }
     return plain;
@@ -168,7 +172,7 @@ toml::table parse_toml(std::string_view text, const std::string& file)
     try {
         return toml::parse(text);
     } catch (const toml::parse_error& error) {
-        if (const std::string plain = with_plain_comments(text); plain != text) {
+        if (const std::string plain = without_litter(text); plain != text) {
             return parse_toml(plain, file);
         }
         fail("{}:{}:{}: not valid TOML: {}", file, error.source().begin.line, error.source().begin.column,

@@ -141,7 +141,7 @@ bool is_snapshot(std::string_view path, std::string_view text)
     }
     for (const std::string_view whole_line : split_lines(text.substr(0, 1 << 16))) {
         const std::string_view line = trim(whole_line);
-        if (line.empty() || (line.starts_with('#') && !contains(line, "sysctl"))) {
+        if (line.empty() || line.starts_with("```") || (line.starts_with('#') && !contains(line, "sysctl"))) {
             continue;
         }
         const std::string_view key = line.substr(line.starts_with('[') ? 1 : 0);

@@ -85,6 +85,9 @@ void add_rule(RuleFiles& files, const Item& rule)
 void add_file(RuleFiles& files, Document document)
 {
     const Item& root = files.documents.emplace_back(std::move(document)).root;
+    if (root.items.empty()) {
+        root.reject("this rule file is empty; a file without rules needs at least the line format = 1");
+    }
     check_format(root, rule_format, "rule file");
     root.allow_only("format rule table fixture");
     if (const Item* rules = root.find("rule")) {

@@ -52,6 +52,11 @@ def test_a_bad_file_gives_one_line_with_its_position(audit, tmp_path, content, w
     assert "bad.toml" in result.err
 
 
+def test_an_empty_rule_file_is_not_taken_for_no_rules(audit, tmp_path):
+    (tmp_path / "site.toml").write_text("")
+    refused(audit("check", "good", "--rules", "site.toml"), "site.toml:1:1: this rule file is empty")
+
+
 def test_a_missing_file_and_a_folder(audit, tmp_path):
     refused(audit("diff", "good", "nowhere"), "nowhere.toml: No such file")
     (tmp_path / "folder.toml").mkdir()
@@ -75,8 +80,10 @@ def test_a_snapshot_cut_at_any_line_is_refused(audit, tmp_path):
         GOOD.encode("utf-16-be"),
         GOOD.rstrip().encode(),
         ("# caf\xe9\n" + GOOD).encode("latin-1"),
+        f"```toml\n{GOOD}```\n".encode(),
+        GOOD.replace("\n", "\n\xa0\xa0").encode(),
     ],
-    ids=["bom", "crlf", "cr", "utf-16", "utf-16-be", "no last newline", "latin-1 comment"],
+    ids=["bom", "crlf", "cr", "utf-16", "utf-16-be", "no last newline", "latin-1 comment", "fenced", "no-break spaces"],
 )
 def test_a_file_reads_the_same_however_it_was_saved(audit, tmp_path, saved):
     (tmp_path / "saved.toml").write_bytes(saved)
