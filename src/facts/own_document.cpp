@@ -171,14 +171,14 @@ private:
 
     Value word_value()
     {
-        const char* start = rest_.data();
+        const std::string_view start = rest_;
         const std::string_view word = bare_word();
         if (word == "true" || word == "false") {
             return word == "true";
         }
         if (skip(".")) {
             bare_word();
-            if (const auto real = parse_real({start, rest_.data()})) {
+            if (const auto real = parse_real(start.substr(0, start.size() - rest_.size()))) {
                 return *real;
             }
         } else if (const auto whole = parse_integer(word)) {

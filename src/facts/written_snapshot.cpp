@@ -86,14 +86,14 @@ private:
     {
         constexpr std::size_t longest = 19;
         const auto digit = [](char c) { return c >= '0' && c <= '9'; };
-        const char* first = rest_.data();
+        const std::string_view start = rest_;
         skip("-");
         const std::string_view whole = take_while(digit);
         const bool fraction = skip(".");
         if (whole.empty() || (whole[0] == '0' && whole.size() > 1) || (fraction && take_while(digit).empty())) {
             return std::nullopt;
         }
-        const std::string_view text(first, rest_.data());
+        const std::string_view text = start.substr(0, start.size() - rest_.size());
         if (text.size() > longest) {
             return std::nullopt;
         }
@@ -101,7 +101,7 @@ private:
             return parse_real(text);
         }
         std::int64_t value = 0;
-        const bool fits = std::from_chars(first, rest_.data(), value).ec == std::errc{};
+        const bool fits = std::from_chars(text.data(), text.data() + text.size(), value).ec == std::errc{};
         return fits ? std::optional<Value>(value) : std::nullopt;
     }
 

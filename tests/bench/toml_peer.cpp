@@ -34,9 +34,9 @@ int main(int argc, char** argv)
     cpu_set_t cpus;
     ::sched_getaffinity(0, sizeof cpus, &cpus);
     {
-        std::vector<std::jthread> threads;
-        for (int cpu = 0; cpu < CPU_COUNT(&cpus); ++cpu) {
-            threads.emplace_back(work);
+        std::vector<std::jthread> threads(CPU_COUNT(&cpus));
+        for (std::jthread& thread : threads) {
+            thread = std::jthread(work);
         }
     }
     std::printf("%zu files, %zu top-level keys\n", files.size(), tables.load());
