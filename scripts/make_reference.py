@@ -57,7 +57,7 @@ def facts_page(facts: list[Entry]) -> str:
         f"# Facts\n\nThe {len(facts)} facts of the catalogue; `scripts/make_reference.py` writes this page.\n"
         "rdma-audit-snapshot(5) explains names, classes and unknown facts.\n"
     )
-    for topic, group in groupby(facts, lambda fact: fact["fact"].split(".")[0]):
+    for topic, group in groupby(facts, lambda fact: str(fact["fact"]).split(".")[0]):
         page += f"\n## {topic}\n\n" + table(["Fact", "Type", "Class", "Impact", "Why it matters"], map(fact_row, group))
     return page
 

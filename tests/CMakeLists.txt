@@ -8,8 +8,10 @@ target_compile_options(unit-tests PRIVATE -O0)
 set_target_properties(unit-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_test(NAME unit COMMAND unit-tests)
 
+# The lab spreads its guests over the cores by itself.
+set(cli_options --numprocesses auto --dist loadfile)
 foreach(suite cli lab)
-  add_test(NAME ${suite} COMMAND ${PYTEST} -q -rs ${CMAKE_CURRENT_SOURCE_DIR}/${suite})
+  add_test(NAME ${suite} COMMAND ${PYTEST} -q -rs ${${suite}_options} ${CMAKE_CURRENT_SOURCE_DIR}/${suite})
   set_tests_properties(${suite} PROPERTIES ENVIRONMENT "RDMA_AUDIT=$<TARGET_FILE:rdma-audit>" TIMEOUT 3000)
 endforeach()
 
