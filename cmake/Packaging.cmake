@@ -51,11 +51,11 @@ set(CPACK_RPM_FILE_NAME RPM-DEFAULT)
 set(CPACK_RPM_PACKAGE_LICENSE GPL-2.0-or-later)
 set(CPACK_RPM_PACKAGE_GROUP Applications/System)
 set(CPACK_RPM_PACKAGE_DESCRIPTION ${CPACK_PACKAGE_DESCRIPTION})
-set(CPACK_RPM_PACKAGE_SUGGESTS clustershell)
 set(CPACK_RPM_COMPRESSION_TYPE gzip)
 set(CPACK_PACKAGE_RELOCATABLE OFF)
-# CPack has no variable for Recommends, and the recipes' interpreters are not requirements of the program.
+# CPack 3.25 cannot write weak dependencies, and the recipes' interpreters are not requirements of the program.
 set(CPACK_RPM_SPEC_MORE_DEFINE "Recommends: libibverbs, libarchive
+Suggests: clustershell
 %define __requires_exclude_from ^/usr/share/
 %define _build_id_links none")
 set(CPACK_RPM_EXCLUDE_FROM_AUTO_FILELIST_ADDITION /usr/share/man /usr/share/man/man1 /usr/share/man/man5

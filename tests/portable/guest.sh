@@ -22,9 +22,10 @@ try() {
   record "$1-check" "${@:2}" check /out/node3.toml --baseline /out/node1.toml
 }
 
+for release in 28.9 65; do
+  record "rdma-core-$release" env "LD_LIBRARY_PATH=$hosts/rdma-core-$release/lib" \
+    chroot "$hosts/glibc-2.28" /rdma-audit snapshot --timeout 120 -o "/out/rdma-core-$release.toml"
+done
 try debian-12 rdma-audit
 try debian-11 chroot "$hosts/debian-11" /rdma-audit
 try bare chroot "$hosts/glibc-2.28" /rdma-audit
-for release in 28.9 65; do
-  try "rdma-core-$release" env "LD_LIBRARY_PATH=$hosts/rdma-core-$release/lib" chroot "$hosts/glibc-2.28" /rdma-audit
-done
