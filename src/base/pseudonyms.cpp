@@ -139,7 +139,7 @@ std::string Pseudonyms::token(std::string_view text, bool networks) const
 
 std::string Pseudonyms::in_text(std::string_view text, bool networks) const
 {
-    static const std::string parts = std::string(hex_digits) + ".:/";
+    constexpr std::string_view parts = "0123456789abcdefABCDEF.:/";
     std::string result;
     while (!text.empty()) {
         const std::string_view run = text.substr(0, std::max<std::size_t>(text.find_first_not_of(parts), 1));

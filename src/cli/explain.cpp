@@ -72,7 +72,7 @@ Exit run(const Arguments& arguments)
     if (!arguments.operands.empty()) {
         path = arguments.operands[0];
     } else if (node_name != "-" && input_is_waiting()) {
-        path = "-";
+        path.assign(1, '-');
     }
     if (path == "-" && node_name == "-") {
         fail("only one of the log and the node can come from standard input");

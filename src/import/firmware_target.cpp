@@ -33,7 +33,7 @@ std::string guid_of(const FirmwareTarget& target)
     const std::string guid = hex_digits(target.guid);
     std::string mac = hex_digits(target.mac);
     mac = mac.size() == 16 && mac.starts_with("0000") ? mac.substr(4) : mac;
-    return guid.size() == 16 ? guid : (mac.size() == 12 ? mac.substr(0, 6) + "0300" + mac.substr(6) : "");
+    return guid.size() == 16 ? guid : (mac.size() == 12 ? mac.insert(6, "0300") : "");
 }
 
 // mt4129_pciconf0 is the first card with chip 4129, and mt4129_pciconf0.1 its second function. The order of the cards

@@ -29,7 +29,7 @@ Rows host()
         {"host.vendor", text, setting, low, "The server's maker supplies its BIOS, and often its adapters' firmware.", 0, "host.model"},
         {"host.bios_version", text, setting, low, "The BIOS sets PCIe payload size, ACS, IOMMU and NUMA layout.", 0, "host.model"},
         {"host.guest", boolean, setting, medium, "In a virtual machine the hypervisor owns firmware and PCIe, and the topology is invented."},
-        {"host.container", boolean, layout, low, "The snapshot was taken inside a container, which may hide devices and processes."},
+        {"host.container", boolean, layout, low, "The files were read inside a container, which may hide devices and processes; false with --host-root."},
         {"host.iommu", word, setting, medium, "Translating DMA costs bandwidth and can block GPUDirect.", 0, "host.boot.*iommu*", "off passthrough translated"},
         {"host.numa_nodes", integer, setting, medium, "NPS or sub-NUMA clustering changes which memory is near an adapter.", 0, "host.cpu.model"},
         {"numa.*.memory_bytes", bytes, setting, low, "An adapter on a node without memory sends all DMA across sockets.", approximate, "host.memory_bytes host.numa_nodes"},
