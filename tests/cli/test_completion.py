@@ -102,6 +102,10 @@ def test_rule_ids_are_completed(shell, audit):
     assert shell.offers("rules ") == {rule["id"] for rule in audit("rules", "--format", "json").json["rules"]}
 
 
+def test_kinds_of_probe_are_completed(shell):
+    assert shell.offers("probe ") == {"qp", "mr", "wr"}
+
+
 def test_ready_baselines_are_completed_beside_files(shell):
     ready = {path.stem for path in (PROJECT / "baselines").glob("*.toml")}
     assert shell.offers("check --baseline ") == ready | {"node1.toml", "rack one"}
