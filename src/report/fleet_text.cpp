@@ -185,7 +185,9 @@ private:
                  fmt::format("{}: {}{}", nodes(group.nodes), group.hardware,
                              group.nodes.size() == 1 ? " (alone, so compared with no other)" : ""));
         });
-        text_.resize(text_.size() - (text_.ends_with("\n\n") ? 1 : 0));
+        if (text_.ends_with("\n\n")) {
+            text_.pop_back();
+        }
     }
 
     const Fleet& fleet_;
