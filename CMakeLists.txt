@@ -36,6 +36,14 @@ target_precompile_headers(rdma-audit-core PRIVATE
 set_source_files_properties(src/base/product.cpp PROPERTIES
   COMPILE_DEFINITIONS RDMA_AUDIT_VERSION="${PROJECT_VERSION}" SKIP_PRECOMPILE_HEADERS ON)
 
+if(RDMA_AUDIT_SANITIZE)
+  # Every test run loads the rules. Optimising only the code that does so is what makes the whole take least time.
+  set(hot_sources ${sources})
+  list(FILTER hot_sources INCLUDE REGEX
+    "/src/(base/text|judge/(language/.*|rule.*|hearing)|facts/(catalogue|document|path|snapshot|unread|value|own_document|written_snapshot))\\.cpp$")
+  set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
+endif()
+
 if(RDMA_AUDIT_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   # The fuzzer shares these objects. In the other programs the coverage calls go to AddressSanitizer's empty stubs.
   set(RDMA_AUDIT_FUZZ ON)

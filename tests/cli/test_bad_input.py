@@ -40,6 +40,7 @@ def refused(result, words):
         (b"format = 1\n" + b"a." * 100_000 + b"a = 1\n", r":2:\d+: nested deeper than the limit"),
         (b"format = 1\n[" + b'"a".' * 100_000 + b"a]\n", r":2:\d+: nested deeper than the limit"),
         (b"format = 1\nx = " + b"[" * 100_000, r":2:\d+: nested deeper than the limit"),
+        ("format = 1\nx = \xe9\n".encode(), r":2:\d+: not valid TOML"),
         (b"format = 1\n[[[x]]]\n", r":2:\d+: not valid TOML"),
         (b"format = 1\n" + b"# padding\n" * 1_700_000, r"larger than the limit of 16 MiB"),
     ],
