@@ -59,6 +59,7 @@ Scanner::Scanner(Boots boots) : boots_(boots), filter_(1 << hash_bits), buckets_
 {
     for (const EventType& type : event_types().types) {
         for (const EventType::Form& form : type.forms) {
+            // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): it reads a fixed number of bytes
             std::uint16_t& bucket = filter_[hash_key(form.pattern.key().data())];
             if (bucket == 0) {
                 bucket = static_cast<std::uint16_t>(buckets_.size());

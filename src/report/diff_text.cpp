@@ -45,7 +45,7 @@ public:
 private:
     std::size_t limit() const { return all_ ? static_cast<std::size_t>(-1) : few; }
 
-    Row row(std::string label, const Difference& difference) const
+    Row row(const std::string& label, const Difference& difference) const
     {
         const Names values = value_phrases(difference, all_);
         return {std::string(margin + 2, ' ') + printable(label), printable(values.a), printable(values.b)};

@@ -15,7 +15,7 @@ public:
     Json() = default; // null
     template <typename T>
         requires std::constructible_from<Value, T>
-    Json(T value) : value_(Value(std::move(value)))
+    Json(const T& value) : value_(Value(value))
     {
     }
     Json(std::optional<Value> value) : value_(std::move(value)) {}

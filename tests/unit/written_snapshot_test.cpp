@@ -117,6 +117,7 @@ TEST_CASE("whatever the fast reader accepts, the parser reads the same")
 {
     constexpr int rounds = 6000;
     const std::string original = sample();
+    // NOLINTNEXTLINE(bugprone-random-generator-seed): a failure must be repeatable
     std::mt19937 random(1);
     int accepted = 0;
     for (int round = 0; round < rounds; ++round) {

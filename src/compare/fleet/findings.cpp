@@ -33,12 +33,11 @@ void FindingFolder::add(Id node, const Finding& finding, std::optional<std::size
     const std::size_t most_wordings = finding.rule == baseline_rule ? 200 : 12;
     const std::string kind =
         fmt::format("{} {} {}\n", finding.rule, name_of(finding.severity), waiver ? *waiver + 1 : 0);
-    std::string key = kind + replace_all(finding.message, finding.subject + " ", "");
+    const std::string key = kind + replace_all(finding.message, finding.subject + " ", "");
     const bool overflows = !findings_.contains(key) && ++wordings_[kind] > most_wordings;
     auto folded = findings_.find(overflows ? kind : key);
     if (folded == findings_.end()) {
-        folded = findings_.emplace(overflows ? kind : std::move(key), FleetFinding{finding, {}, {}, overflows, waiver})
-                     .first;
+        folded = findings_.emplace(overflows ? kind : key, FleetFinding{finding, {}, {}, overflows, waiver}).first;
     }
     add_node(folded->second.nodes, node);
     constexpr std::size_t most_subjects = 64;
