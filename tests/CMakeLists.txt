@@ -21,5 +21,6 @@ if(RDMA_AUDIT_FUZZ)
   target_compile_definitions(fuzzer PRIVATE RDMA_AUDIT_SOURCE="${PROJECT_SOURCE_DIR}")
   target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
   set_target_properties(fuzzer PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-  add_test(NAME fuzz COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/run $<TARGET_FILE:fuzzer>)
+  # Bounded by count too, so that a faster machine tries the same inputs.
+  add_test(NAME fuzz COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/run $<TARGET_FILE:fuzzer> --runs 1000)
 endif()
