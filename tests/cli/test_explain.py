@@ -50,6 +50,18 @@ def test_every_example_gives_its_event(audit, event):
     assert not any("{" in e["summary"] for e in found)
 
 
+@pytest.mark.parametrize(
+    ("line", "meaning"),
+    [
+        ("NOP(0x80d) op_mod(0x0) failed, status FW not ready(0x7), syndrome (0x1), err(-11)", "firmware not ready"),
+        ("print_health_info:443:(pid 0): synd 0x12: ICM fetch PCI data poisoned error", "poisoned PCI data"),
+    ],
+)
+def test_codes_of_recent_kernels_are_named(audit, line, meaning):
+    (event,) = explain(audit, line).json["events"]
+    assert meaning in event["summary"]
+
+
 def test_every_cause_is_a_rule(audit):
     rules = {rule["id"] for rule in audit("rules", "--format", "json").json["rules"]}
     assert {cause for event in EVENTS for cause in event.get("causes", [])} - rules == set()
