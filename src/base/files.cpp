@@ -72,22 +72,50 @@ int write_file(const std::string& path, std::string_view bytes)
 
 } // namespace
 
-Result<std::string> read_all(int fd, std::size_t limit)
+Result<std::string> read_all(int fd, std::size_t limit, ShortRead short_read)
 {
+    // For each read of a sysctl, the kernel clears a buffer of the size that is asked for.
+    constexpr std::size_t first_size = 1000;
     std::string bytes;
     std::array<char, 65536> buffer; // left uninitialised: most files are a few bytes of sysfs
-    while (bytes.size() <= limit) {
-        const ssize_t count = ::read(fd, buffer.data(), buffer.size());
-        if (count == 0) {
-            return bytes;
-        }
-        if (count > 0) {
+    for (bool ended = false; !ended && bytes.size() <= limit;) {
+        const bool first = bytes.empty() && short_read == ShortRead::ends;
+        const ssize_t count = ::read(fd, buffer.data(), first ? first_size : buffer.size());
+        if (count >= 0) {
             bytes.append(buffer.data(), static_cast<std::size_t>(count));
+            ended = count == 0 || (first && bytes.size() < first_size);
         } else if (errno != EINTR) {
             return Errno{errno};
         }
     }
-    return Errno{EFBIG};
+    return bytes.size() <= limit ? Result(std::move(bytes)) : Errno{EFBIG};
+}
+
+int read_each_line(int fd, std::size_t limit, const std::function<void(std::string_view line)>& take)
+{
+    std::string begun;
+    std::array<char, 16384> buffer;
+    for (std::size_t total = 0; total <= limit;) {
+        const ssize_t count = ::read(fd, buffer.data(), buffer.size());
+        if (count < 0 && errno != EINTR) {
+            return errno;
+        }
+        if (count == 0) {
+            if (!begun.empty()) {
+                take(begun);
+            }
+            return 0;
+        }
+        std::string_view rest(buffer.data(), std::max<ssize_t>(count, 0));
+        total += rest.size();
+        for (auto end = rest.find('\n'); end != std::string_view::npos; end = rest.find('\n')) {
+            take(begun.empty() ? rest.substr(0, end) : begun.append(rest.substr(0, end)));
+            begun.clear();
+            rest.remove_prefix(end + 1);
+        }
+        begun += rest;
+    }
+    return EFBIG;
 }
 
 int write_all(int fd, std::string_view bytes)

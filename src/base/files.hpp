@@ -2,13 +2,18 @@
 
 #include "base/result.hpp"
 
+#include <functional>
 #include <string>
 #include <string_view>
 
 namespace ra {
 
+// The kernel gives a small attribute in one piece, so that a second read would only find its end.
+enum class ShortRead { goes_on, ends };
 // Everything up to the end of the file; EFBIG past `limit` bytes.
-Result<std::string> read_all(int fd, std::size_t limit);
+Result<std::string> read_all(int fd, std::size_t limit, ShortRead short_read = ShortRead::goes_on);
+// The same, a line at a time. Returns 0, or the errno.
+int read_each_line(int fd, std::size_t limit, const std::function<void(std::string_view line)>& take);
 // 0, or the errno.
 int write_all(int fd, std::string_view bytes);
 

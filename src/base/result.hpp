@@ -21,7 +21,8 @@ public:
     T& operator*() & { return *value_; }
     T operator*() && { return std::move(*value_); }
     const T* operator->() const { return &*value_; }
-    T value_or(T fallback) const { return value_.value_or(std::move(fallback)); }
+    T value_or(T fallback) const& { return value_.value_or(std::move(fallback)); }
+    T value_or(T fallback) && { return std::move(value_).value_or(std::move(fallback)); }
     // 0 when there is a value.
     int error() const { return error_; }
 

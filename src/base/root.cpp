@@ -1,17 +1,16 @@
 #include "base/root.hpp"
 
-#include "base/descriptor.hpp"
 #include "base/files.hpp"
 
 #include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 
 #include <algorithm>
 #include <array>
 #include <cerrno>
 #include <climits>
-#include <memory>
 
 namespace ra {
 
@@ -19,11 +18,11 @@ Result<std::string> Root::resolve(const std::string& path) const
 {
     constexpr int most_links = 40;
     std::string done;
-    std::string rest = path;
+    std::string whole = path;
+    std::string_view rest = whole;
     for (int links = 0; !rest.empty();) {
-        const auto slash = rest.find('/');
-        const std::string part = rest.substr(0, slash);
-        rest.erase(0, slash == std::string::npos ? slash : slash + 1);
+        const std::string_view part = rest.substr(0, rest.find('/'));
+        rest.remove_prefix(std::min(part.size() + 1, rest.size()));
         if (part.empty() || part == ".") {
             continue;
         }
@@ -31,17 +30,17 @@ Result<std::string> Root::resolve(const std::string& path) const
             done.resize(done.empty() ? 0 : done.rfind('/'));
             continue;
         }
-        const auto target = link_at(done + "/" + part);
+        const std::size_t folder = done.size();
+        const auto target = link_at(done.append("/").append(part));
         if (target.error() == EINVAL) {
-            done += "/" + part;
-        } else if (!target) {
-            return Errno{target.error()};
-        } else if (++links > most_links) {
-            return Errno{ELOOP};
-        } else {
-            rest.insert(0, *target + "/");
-            done.resize(target->starts_with('/') ? 0 : done.size());
+            continue;
         }
+        if (!target || ++links > most_links) {
+            return Errno{target ? ELOOP : target.error()};
+        }
+        whole = (*target + "/").append(rest);
+        rest = whole;
+        done.resize(target->starts_with('/') ? 0 : folder);
     }
     return done.empty() ? "/" : done;
 }
@@ -55,6 +54,21 @@ Result<std::string> Root::read(const std::string& path, std::size_t limit) const
 {
     const auto place = locate(path);
     return place ? read_at(*place, limit) : place;
+}
+
+int Root::read_lines(const std::string& path, const LineReader& take) const
+{
+    const auto place = locate(path);
+    return place ? read_lines_at(*place, take) : place.error();
+}
+
+int Root::read_lines_at(const std::string& path, const LineReader& take) const
+{
+    const auto text = read_at(path, default_limit);
+    for (const std::string_view line : split_lines(text ? std::string_view(*text) : "")) {
+        take(line);
+    }
+    return text.error();
 }
 
 Result<std::string> Root::read_value(const std::string& path) const
@@ -105,33 +119,56 @@ Result<std::string> FolderRoot::real_path(const std::string& path) const
     return place ? folder_ + *place : place;
 }
 
+Result<Descriptor> FolderRoot::open(const std::string& path) const
+{
+    std::string place = folder_ + path;
+    // A device node in a captured tree leads to the running host, and opening one can have effects.
+    if (struct stat status{}; !folder_.empty() && ::stat(place.c_str(), &status) == 0 &&
+                              (S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode))) {
+        if (path != "/dev/null") {
+            return Errno{ENXIO};
+        }
+        place = path;
+    }
+    Descriptor file(::open(place.c_str(), O_RDONLY | O_NOCTTY | O_CLOEXEC));
+    return file ? Result(std::move(file)) : Errno{errno};
+}
+
 Result<std::string> FolderRoot::read_at(const std::string& path, std::size_t limit) const
 {
-    const std::string place = folder_ + path;
-    if (!folder_.empty()) {
-        // A device node in a captured tree leads to the running host, and opening one can have effects.
-        struct stat status{};
-        if (::stat(place.c_str(), &status) == 0 && (S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode))) {
-            return path == "/dev/null" ? Result<std::string>("") : Errno{ENXIO};
-        }
-    }
-    const Descriptor file(::open(place.c_str(), O_RDONLY | O_NOCTTY | O_CLOEXEC));
-    return file ? read_all(file.get(), limit) : Errno{errno};
+    const auto file = open(path);
+    const bool attribute = path.starts_with("/sys/") || path.starts_with("/proc/sys/") || path.ends_with("/comm");
+    return file ? read_all(file->get(), limit, attribute ? ShortRead::ends : ShortRead::goes_on) : Errno{file.error()};
+}
+
+int FolderRoot::read_lines_at(const std::string& path, const LineReader& take) const
+{
+    const auto file = open(path);
+    return file ? read_each_line(file->get(), default_limit, take) : file.error();
 }
 
 Result<Strings> FolderRoot::list_at(const std::string& path) const
 {
-    const std::unique_ptr<DIR, int (*)(DIR*)> folder(::opendir((folder_ + path).c_str()), ::closedir);
+    // opendir() would map a buffer of the file system's block size, which is a megabyte on a networked one.
+    const Descriptor folder(::open((folder_ + path).c_str(), O_RDONLY | O_DIRECTORY | O_NONBLOCK | O_CLOEXEC));
     if (!folder) {
         return Errno{errno};
     }
     Strings names;
-    for (errno = 0; const dirent* entry = ::readdir(folder.get()); errno = 0) {
-        if (const std::string_view name = entry->d_name; name != "." && name != "..") {
-            names.emplace_back(name);
+    alignas(dirent64) std::array<char, 32768> buffer;
+    while (const long size = ::syscall(SYS_getdents64, folder.get(), buffer.data(), buffer.size())) {
+        if (size < 0) {
+            return errno == ENOENT ? Result(std::move(names)) : Errno{errno}; // it has just been removed
+        }
+        for (long at = 0; at < size;) {
+            const auto* entry = reinterpret_cast<const dirent64*>(&buffer[at]);
+            if (const std::string_view name = entry->d_name; name != "." && name != "..") {
+                names.emplace_back(name);
+            }
+            at += entry->d_reclen;
         }
     }
-    return errno == 0 ? Result<Strings>(std::move(names)) : Errno{errno};
+    return names;
 }
 
 Result<FileStatus> FolderRoot::status_at(const std::string& path) const
@@ -145,12 +182,19 @@ Result<FileStatus> FolderRoot::status_at(const std::string& path) const
 
 Result<std::string> FolderRoot::link_at(const std::string& path) const
 {
+    if (const auto seen = links_.find(path); seen != links_.end()) {
+        return seen->second;
+    }
     std::array<char, PATH_MAX> target;
     const ssize_t length = ::readlink((folder_ + path).c_str(), target.data(), target.size());
-    if (length < 0) {
-        return Errno{errno};
+    const Result<std::string> link =
+        length < 0 ? Errno{errno} : Result(std::string(target.data(), static_cast<std::size_t>(length)));
+    // The folders on the way to a file come up again and again; the files themselves do not, and would fill memory.
+    constexpr std::size_t most_remembered = 1024;
+    if (links_.size() >= most_remembered) {
+        links_.clear();
     }
-    return std::string(target.data(), static_cast<std::size_t>(length));
+    return links_.emplace(path, link).first->second;
 }
 
 } // namespace ra

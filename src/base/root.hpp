@@ -1,11 +1,14 @@
 #pragma once
 
+#include "base/descriptor.hpp"
 #include "base/result.hpp"
 #include "base/text.hpp"
 
 #include <sys/types.h>
 
+#include <functional>
 #include <string>
+#include <unordered_map>
 
 namespace ra {
 
@@ -23,6 +26,9 @@ public:
     virtual ~Root() = default;
 
     Result<std::string> read(const std::string& path, std::size_t limit = default_limit) const;
+    // For a large file of which little is kept. Returns 0, or the errno.
+    using LineReader = std::function<void(std::string_view line)>;
+    int read_lines(const std::string& path, const LineReader& take) const;
     // An attribute as sysfs and procfs give it: without the white space round it.
     Result<std::string> read_value(const std::string& path) const;
     // EBADMSG if the file does not hold one decimal or 0x number.
@@ -44,12 +50,14 @@ protected:
     virtual Result<FileStatus> status_at(const std::string& path) const = 0;
     virtual Result<std::string> link_at(const std::string& path) const = 0;
     virtual bool follows_links() const { return false; }
+    virtual int read_lines_at(const std::string& path, const LineReader& take) const;
 
 private:
     Result<std::string> locate(const std::string& path) const;
 };
 
-// A folder of this machine: "/", a mounted host, or a captured tree.
+// A folder of this machine: "/", a mounted host, or a captured tree. It remembers links, so one serves for one look at
+// the folder, and for one thread.
 class FolderRoot final : public Root {
 public:
     explicit FolderRoot(std::string folder);
@@ -63,8 +71,11 @@ private:
     Result<FileStatus> status_at(const std::string& path) const override;
     Result<std::string> link_at(const std::string& path) const override;
     bool follows_links() const override { return folder_.empty(); }
+    int read_lines_at(const std::string& path, const LineReader& take) const override;
+    Result<Descriptor> open(const std::string& path) const;
 
     std::string folder_; // without a trailing slash, so empty for "/"
+    mutable std::unordered_map<std::string, Result<std::string>> links_;
 };
 
 } // namespace ra

@@ -8,8 +8,9 @@
 namespace ra {
 namespace {
 
-constexpr std::string_view blanks = " \t\r\n\v\f";
 constexpr auto npos = std::string_view::npos;
+
+constexpr auto is_blank = [](char c) { return c == ' ' || (c >= '\t' && c <= '\r'); };
 
 template <typename T, typename How>
 std::optional<T> parse_whole(std::string_view text, How how)
@@ -20,6 +21,19 @@ std::optional<T> parse_whole(std::string_view text, How how)
         return std::nullopt;
     }
     return value;
+}
+
+template <typename Test>
+bool any_word(std::string_view words, Test test)
+{
+    while (!words.empty()) {
+        const std::string_view word(words.begin(), std::find_if(words.begin(), words.end(), is_blank));
+        if (test(word)) {
+            return true;
+        }
+        words.remove_prefix(std::min(word.size() + 1, words.size()));
+    }
+    return false;
 }
 
 bool has_hex_prefix(std::string_view text)
@@ -56,8 +70,8 @@ std::size_t edit_distance(std::string_view a, std::string_view b)
 
 std::string_view trim(std::string_view text)
 {
-    const auto first = text.find_first_not_of(blanks);
-    return first == npos ? text.substr(0, 0) : text.substr(first, text.find_last_not_of(blanks) - first + 1);
+    text.remove_suffix(std::find_if_not(text.rbegin(), text.rend(), is_blank) - text.rbegin());
+    return {std::find_if_not(text.begin(), text.end(), is_blank), text.end()};
 }
 
 std::vector<std::string_view> split(std::string_view text, char separator)
@@ -74,12 +88,27 @@ std::vector<std::string_view> split(std::string_view text, char separator)
 std::vector<std::string_view> split_words(std::string_view text)
 {
     std::vector<std::string_view> words;
-    for (auto start = text.find_first_not_of(blanks); start != npos;) {
-        const auto end = text.find_first_of(blanks, start);
-        words.push_back(text.substr(start, end - start));
-        start = text.find_first_not_of(blanks, end);
+    for (const auto* start = std::find_if_not(text.begin(), text.end(), is_blank); start != text.end();) {
+        const auto* end = std::find_if(start, text.end(), is_blank);
+        words.emplace_back(start, end);
+        start = std::find_if_not(end, text.end(), is_blank);
     }
     return words;
+}
+
+Strings copy_words(std::string_view text)
+{
+    const auto words = split_words(text);
+    return {words.begin(), words.end()};
+}
+
+std::string single_spaced(std::string_view text)
+{
+    std::string result;
+    for (const std::string_view word : split_words(text)) {
+        result.append(result.empty() ? "" : " ").append(word);
+    }
+    return result;
 }
 
 std::vector<std::string_view> split_lines(std::string_view text)
@@ -116,14 +145,12 @@ std::optional<std::pair<std::string_view, std::string_view>> split_once(std::str
 
 bool is_one_of(std::string_view word, std::string_view words)
 {
-    while (!words.empty()) {
-        const auto end = std::min(words.find(' '), words.size());
-        if (words.substr(0, end) == word) {
-            return true;
-        }
-        words.remove_prefix(std::min(end + 1, words.size()));
-    }
-    return false;
+    return any_word(words, [&](std::string_view one) { return one == word; });
+}
+
+bool matches_any(std::string_view globs, std::string_view text)
+{
+    return any_word(globs, [&](std::string_view glob) { return matches_glob(glob, text); });
 }
 
 std::string join(const Strings& parts, std::string_view separator)

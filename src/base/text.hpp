@@ -24,6 +24,9 @@ inline bool contains(std::string_view text, std::string_view part)
 std::string_view trim(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator); // keeps empty fields
 std::vector<std::string_view> split_words(std::string_view text);
+Strings copy_words(std::string_view text);
+// The words with one space between them.
+std::string single_spaced(std::string_view text);
 std::vector<std::string_view> split_lines(std::string_view text); // without LF or CRLF
 std::string_view base_name(std::string_view path);
 std::string_view parent_path(std::string_view path);
@@ -50,6 +53,8 @@ bool natural_less(std::string_view a, std::string_view b);
 
 // `*` stands for any run of characters; nothing else is special.
 bool matches_glob(std::string_view glob, std::string_view text);
+// Whether `text` matches one of the space-separated `globs`.
+bool matches_any(std::string_view globs, std::string_view text);
 
 // "; did you mean X?" for the candidate nearest to a misspelt word, or nothing when none is near.
 std::string suggestion(std::string_view word, const Strings& candidates);

@@ -37,13 +37,13 @@ bool may_settle(const Snapshot& node, const Verdict& verdict)
     return coming_up || unmet || (missing && verdict.outcome == Outcome::fail);
 }
 
-Verdict check_waiting(const Node& source, const Arguments& arguments, Policy& policy)
+Verdict check_waiting(const Node& source, const Arguments& arguments, Policy& policy, std::optional<Snapshot> loaded)
 {
     using Seconds = std::chrono::duration<double>;
     const auto start = std::chrono::steady_clock::now();
     const Seconds patience(source.name == this_host ? arguments.seconds("--wait").value_or(0) : 0);
     for (bool first = true;; first = false) {
-        const Snapshot node = source.load();
+        const Snapshot node = first && loaded ? std::move(*loaded) : source.load();
         policy.now = seconds_since_1970();
         Verdict verdict = check_node(node, policy);
         const Seconds left = patience - (std::chrono::steady_clock::now() - start);
@@ -103,14 +103,21 @@ std::string report(const CheckResult& result, const std::string& format, const s
 Exit run(const Arguments& arguments)
 {
     const Strings names = nodes_to_check(arguments);
-    Policy policy = load_policy(arguments, Judging::single_nodes);
+    Policy policy;
+    const auto read_policy = [&] { policy = load_policy(arguments, Judging::single_nodes); };
+    std::optional<Snapshot> loaded;
+    if (names == Strings{this_host}) {
+        loaded = load_this_host(arguments, read_policy);
+    } else {
+        read_policy();
+    }
     const std::vector<Node> nodes = list_nodes(names, arguments);
     CheckResult result{policy};
     Strings checked;
     bool bad_input = false;
     for (const Node& node : nodes) {
         try {
-            result.verdicts.push_back(check_waiting(node, arguments, policy));
+            result.verdicts.push_back(check_waiting(node, arguments, policy, std::exchange(loaded, std::nullopt)));
             checked.push_back(node.name);
         } catch (const Error& error) {
             if (nodes.size() == 1 && !node.stale) {

@@ -22,12 +22,6 @@ std::string long_name(const Option& option)
     return option.name.substr(0, option.name.find(','));
 }
 
-Strings choices_of(const Option& option)
-{
-    const auto words = split_words(option.choices);
-    return {words.begin(), words.end()};
-}
-
 void describe(CLI::App& parser, const Command& command)
 {
     // Operands are taken as extras: CLI11 would read "[a,b]" as a list.
@@ -82,7 +76,7 @@ std::string help_for(const Command& command)
         text += help_entry(command.operands.name, command.operands.help);
     }
     for (const Option& option : command.options) {
-        Strings choices = choices_of(option);
+        Strings choices = copy_words(option.choices);
         if (!choices.empty()) {
             choices[0] += " (default)";
         }
@@ -137,7 +131,7 @@ Arguments arguments_of(const CLI::App& parsed, const Command& command)
     Arguments arguments{operands_of(parsed, command), {}};
     for (const Option& option : command.options) {
         const std::string name = long_name(option);
-        const Strings choices = choices_of(option);
+        const Strings choices = copy_words(option.choices);
         Strings given = parsed.get_option(name)->results();
         if (given.size() > 1 && !option.repeatable && !option.value.empty()) {
             fail("{} was given more than once", name);

@@ -208,7 +208,7 @@ std::vector<Path> ignored_patterns(const Arguments& arguments)
     return patterns;
 }
 
-Snapshot snapshot_host(const Arguments& arguments)
+Snapshot snapshot_host(const Arguments& arguments, const std::function<void()>& meanwhile)
 {
     if (arguments.has("--root") && arguments.has("--host-root")) {
         fail("give either --root or --host-root, not both");
@@ -235,13 +235,18 @@ Snapshot snapshot_host(const Arguments& arguments)
     }
     const FolderRoot root(folder);
     check_user(root, options);
-    return take_snapshot(root, options);
+    return take_snapshot(root, options, meanwhile);
+}
+
+Snapshot load_this_host(const Arguments& arguments, const std::function<void()>& meanwhile)
+{
+    return labelled_and_derived(snapshot_host(arguments, meanwhile), "localhost", arguments);
 }
 
 Snapshot load_node(const std::string& node, const Arguments& arguments)
 {
-    return labelled_and_derived(node == "localhost" ? snapshot_host(arguments) : read_node(node, arguments), node,
-                                arguments);
+    return node == "localhost" ? load_this_host(arguments)
+                               : labelled_and_derived(read_node(node, arguments), node, arguments);
 }
 
 Strings expand_nodes(const Strings& nodes)

@@ -18,7 +18,10 @@ Option ignore_option();
 std::vector<Path> ignored_patterns(const Arguments& arguments);
 
 // A snapshot of this host, or of the tree that the options name, without derived facts.
-Snapshot snapshot_host(const Arguments& arguments);
+// `meanwhile` is work of the caller's that need not wait for the reads.
+Snapshot snapshot_host(const Arguments& arguments, const std::function<void()>& meanwhile = {});
+// The same as the NODE localhost.
+Snapshot load_this_host(const Arguments& arguments, const std::function<void()>& meanwhile = {});
 
 // The snapshot that a NODE on the command line stands for, with its derived facts and its label.
 // Warnings go to standard error. An input of several hosts is an Error, unless HOST@FILE picks one.

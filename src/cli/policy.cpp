@@ -11,6 +11,7 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <list>
 
 namespace ra {
 namespace {
@@ -62,9 +63,10 @@ BaselineSource baseline_source(const std::string& name, const Arguments& argumen
 // They are never freed: taking them apart just before the program ends would be a tenth of the time of a check.
 RuleSet lasting_rules(const Strings& site_folders, Judging judging)
 {
-    static auto* const kept = new std::vector<RuleSet>;
-    const PairRules pairs = judging == Judging::single_nodes ? PairRules::skip : PairRules::keep;
-    return kept->emplace_back(compile_rules(read_rule_files(site_folders, Examples::skip), pairs));
+    static auto* const kept = new std::list<std::pair<RuleFiles, RuleSet>>;
+    auto& [files, rules] = kept->emplace_back(read_rule_files(site_folders, Examples::skip), RuleSet{});
+    rules = compile_rules(files, judging == Judging::single_nodes ? Compiling::on_use : Compiling::at_once);
+    return rules;
 }
 
 } // namespace

@@ -8,6 +8,7 @@
 
 namespace ra {
 
+// Rules for single nodes are for one thread.
 enum class Judging { single_nodes, pairs_too };
 
 // --baseline, --rules, --waivers, --fail-on, --strict and --max-age

@@ -50,7 +50,7 @@ void collect_adapters(const Host& host, const Recorder& out)
             doubt = address.unknown() && address.reason != Reason::excluded ? address.reason : doubt;
         }
     }
-    const PciBus bus = scan_pci_bus(host);
+    const PciBus& bus = scan_pci_bus(host);
     Reason others = bus.others;
     for (const BusEntry& entry : bus.entries) {
         // The folder is there, and looks empty, when the device is in another network namespace.

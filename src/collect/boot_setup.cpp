@@ -33,22 +33,22 @@ void record_if_any(const Host& host, const Recorder& out, std::string_view key, 
 void collect_added_modules(const Host& host, const Recorder& out)
 {
     const std::string release = host.root.read_value("/proc/sys/kernel/osrelease").value_or("");
-    const auto text = host.root.read("/lib/modules/" + release + "/modules.dep");
-    if (!text) {
-        const Reason reason = reason_unread(host, text.error());
-        out.unread("added_modules", reason == Reason::absent ? Reason::unsupported : reason);
-        return;
-    }
     std::set<std::string> names;
-    for (const std::string_view line : split_lines(*text)) {
-        const std::string_view path = line.substr(0, line.find(':'));
-        if (path.starts_with("kernel/") || contains(path, release + "/kernel/")) {
-            continue;
+    const int error = host.root.read_lines("/lib/modules/" + release + "/modules.dep", [&](std::string_view line) {
+        if (line.starts_with("kernel/")) {
+            return;
         }
+        const std::string_view path = line.substr(0, line.find(':'));
         const std::string_view file = base_name(path);
-        if (const std::string name = kernel_name(file.substr(0, file.find('.'))); is_rdma_module(name)) {
+        if (const std::string name = kernel_name(file.substr(0, file.find('.')));
+            !contains(path, release + "/kernel/") && is_rdma_module(name)) {
             names.insert(name);
         }
+    });
+    if (error != 0) {
+        const Reason reason = reason_unread(host, error);
+        out.unread("added_modules", reason == Reason::absent ? Reason::unsupported : reason);
+        return;
     }
     out.set("added_modules", Strings(names.begin(), names.end()));
 }
@@ -75,7 +75,7 @@ void collect_boot_modules(const Host& host, const Recorder& out)
 
 void collect_probe_hook(const Host& host, const Recorder& out)
 {
-    const auto files = read_configs(host.root, "", modprobe_folders);
+    const auto& files = modprobe_files(host);
     for (const ConfigFile& file : files.value_or({})) {
         for (const std::string_view line : split_lines(file.text)) {
             const auto words = split_words(line);

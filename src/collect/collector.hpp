@@ -4,6 +4,8 @@
 #include "facts/recorder.hpp"
 #include "facts/snapshot.hpp"
 
+#include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -23,11 +25,19 @@ struct CollectOptions {
     double timeout_seconds = 10;
 };
 
+struct ConfigFile;
+struct PciBus;
+
 // What a collector may read.
 struct Host {
     const Root& root;
     const CollectOptions& options;
     const Snapshot& known; // holds at least the facts of the collectors that this one needs
+
+    // What several collectors ask, and the first in each process finds out.
+    mutable std::optional<bool> in_container = {};
+    mutable std::shared_ptr<const PciBus> pci_bus = {};
+    mutable std::shared_ptr<const Result<std::vector<ConfigFile>>> modprobe_files = {};
 
     bool live() const { return options.source != CollectOptions::Source::tree; }
     bool excludes(const std::string& device) const;

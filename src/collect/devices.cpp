@@ -13,9 +13,6 @@ namespace {
 // An e-switch has a port for every VF and subfunction that it could ever serve.
 constexpr int most_representors = 16;
 constexpr std::size_t most_physical_ports = 4;
-// No hardware table is longer than the first; a host can have hundreds of VFs, each with few addresses.
-constexpr int longest_gid_hole = 256;
-constexpr int longest_gid_hole_of_vf = 16;
 
 std::optional<Value> parse_guid(std::string_view text)
 {
@@ -185,8 +182,7 @@ private:
         if (!value) {
             port.expected().failed("guid subnet_prefix gid.*.netdev", ENOENT);
         }
-        const GidTable gids =
-            record_gids(port, layer, is_one_of(role_, "vf sf") ? longest_gid_hole_of_vf : longest_gid_hole);
+        const GidTable gids = record_gids(port, layer, is_one_of(role_, "vf sf"));
 
         std::string netdev = role_ == "software" ? root_.read_value(files_.path("parent")).value_or("")
                                                  : find_port_netdev(root_, files_.folder, number, only_port, gids);

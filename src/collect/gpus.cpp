@@ -29,7 +29,7 @@ void record_driver(const Host& host, const Recorder& gpu, bool nvidia)
 void collect_gpus(const Host& host, const Recorder& out)
 {
     const Recorder gpu = out.at("host").at("gpu");
-    const PciBus bus = scan_pci_bus(host);
+    const PciBus& bus = scan_pci_bus(host);
     if (bus.others != Reason::absent) {
         gpu.unread("*", bus.others);
         return;

@@ -1,14 +1,14 @@
 #pragma once
 
-#include "facts/recorder.hpp"
+#include "collect/sources.hpp"
 
 #include <map>
 #include <set>
 
 namespace ra {
 
-constexpr std::string_view modprobe_folders =
-    "/etc/modprobe.d /run/modprobe.d /usr/local/lib/modprobe.d /lib/modprobe.d /usr/lib/modprobe.d";
+// In modprobe's order.
+const Result<std::vector<ConfigFile>>& modprobe_files(const Host& host);
 
 // Whether snapshots record this module: one of the RDMA stack, or a user of it. `name` has underscores.
 bool is_rdma_module(std::string_view name);

@@ -163,7 +163,7 @@ void collect_modules(const Host& host, const Recorder& out)
 
 void collect_modprobe(const Host& host, const Recorder& out)
 {
-    const auto files = read_configs(host.root, "", modprobe_folders);
+    const auto& files = modprobe_files(host);
     const auto cmdline = host.root.read("/proc/cmdline");
     Reason reason = files ? Reason::absent : reason_for(files.error());
     if (sees_container(host)) {

@@ -24,9 +24,7 @@ bool may_matter(std::int64_t class_code)
     return base == 0x02 || base == 0x03 || base == 0x12 || class_code == 0x0c06 || class_code == 0x0580;
 }
 
-} // namespace
-
-PciBus scan_pci_bus(const Host& host)
+PciBus read_pci_bus(const Host& host)
 {
     PciBus bus;
     const auto note_failure = [&](int error) {
@@ -57,6 +55,16 @@ PciBus scan_pci_bus(const Host& host)
         }
     }
     return bus;
+}
+
+} // namespace
+
+const PciBus& scan_pci_bus(const Host& host)
+{
+    if (!host.pci_bus) {
+        host.pci_bus = std::make_shared<const PciBus>(read_pci_bus(host));
+    }
+    return *host.pci_bus;
 }
 
 bool is_rdma_capable(const BusEntry& entry)

@@ -22,7 +22,7 @@ struct PciBus {
     Reason others = Reason::absent; // why there may be more
 };
 
-PciBus scan_pci_bus(const Host& host);
+const PciBus& scan_pci_bus(const Host& host);
 
 bool is_rdma_capable(const BusEntry& entry);
 // "nvidia", "amd" or "intel"; empty for all else, such as a BMC's or a CPU's own graphics.

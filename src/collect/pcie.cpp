@@ -160,7 +160,7 @@ public:
         for (const std::string& name : names.value_or({})) {
             slots_.emplace(host.root.read_value(fmt::format("{}/{}/address", folder, name)).value_or(""), name);
         }
-        const PciBus bus = scan_pci_bus(host);
+        const PciBus& bus = scan_pci_bus(host);
         other_gpus_ = bus.others;
         for (const BusEntry& entry : bus.entries) {
             if (!gpu_vendor(host.root, entry).empty()) {

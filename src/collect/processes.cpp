@@ -4,6 +4,7 @@
 #include "collect/sources.hpp"
 
 #include <cerrno>
+#include <set>
 
 namespace ra {
 namespace {
@@ -39,8 +40,14 @@ bool is_the_daemon(const Root& root, const std::string& folder, const std::strin
 Daemons find_daemons(const Host& host)
 {
     Daemons daemons;
+    // Whoever sees the kernel's threads is in the first PID namespace, and not subject to hidepid.
+    const bool sees_all = name_of_process(host.root, "/proc/2") == "kthreadd";
+    // They are most of the processes on a host with many cores.
+    const std::string children = sees_all ? host.root.read("/proc/2/task/2/children").value_or("") : "";
+    const auto words = split_words(children);
+    const std::set<std::string_view> kernel_threads(words.begin(), words.end());
     for (const std::string& pid : host.root.list("/proc").value_or({})) {
-        if (!is_digit(pid[0])) {
+        if (!is_digit(pid[0]) || kernel_threads.contains(pid)) {
             continue;
         }
         const std::string folder = "/proc/" + pid;
@@ -50,8 +57,7 @@ Daemons find_daemons(const Host& host)
             daemons.folders[name] = folder;
         }
     }
-    // Whoever sees the kernel's threads is in the first PID namespace, and not subject to hidepid.
-    if (name_of_process(host.root, "/proc/2") != "kthreadd") {
+    if (!sees_all) {
         const bool hidden = host.live() || sees_container(host) || host.root.read("/proc/2/comm").error() == EACCES;
         daemons.others = hidden ? Reason::denied : Reason::not_in_input;
     }

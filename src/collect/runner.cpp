@@ -92,9 +92,18 @@ public:
         }
     }
 
-    void run()
+    void run(const std::function<void()>& meanwhile)
     {
-        for (start_shift(); !working_.empty(); start_shift()) {
+        start_shift();
+        if (meanwhile) {
+            const auto start = Clock::now();
+            meanwhile();
+            deadline_ += Clock::now() - start;
+            for (Shift* shift : working_) {
+                shift->child->set_deadline(deadline_);
+            }
+        }
+        for (; !working_.empty(); start_shift()) {
             std::vector<Child*> children;
             auto until = Clock::time_point::max();
             for (const Shift* shift : working_) {
@@ -228,22 +237,24 @@ private:
 
 } // namespace
 
-Snapshot take_snapshot(const Root& root, const CollectOptions& options, std::span<const Collector> table)
+Snapshot take_snapshot(const Root& root, const CollectOptions& options, const std::function<void()>& meanwhile,
+                       std::span<const Collector> table)
 {
     Snapshot snapshot = empty_snapshot(options);
     const Host host{root, options, snapshot};
-    Schedule(host, snapshot, table).run();
+    Schedule(host, snapshot, table).run(meanwhile);
     return snapshot;
 }
 
 Snapshot read_tree(const Root& root, const CollectOptions& options)
 {
     Snapshot snapshot = empty_snapshot(options);
+    const Host host{root, options, snapshot};
     for (const Collector& collector : collectors()) {
         if (collector.live_only) {
             mark_unknown(snapshot, collector, Reason::not_in_input);
         } else {
-            collector.run({root, options, snapshot}, Recorder(snapshot));
+            collector.run(host, Recorder(snapshot));
         }
     }
     return snapshot;

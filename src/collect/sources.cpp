@@ -9,6 +9,23 @@
 #include <map>
 
 namespace ra {
+namespace {
+
+bool has_sign_of_container(const Host& host)
+{
+    for (const char* sign : {"/.dockerenv", "/run/.containerenv", "/run/systemd/container", "/.singularity.d",
+                             "/run/secrets/kubernetes.io"}) {
+        if (host.root.exists(sign)) {
+            return true;
+        }
+    }
+    // Runtimes that leave no such file still bind their own /etc/hostname over the image's.
+    const std::string mounts = host.root.read("/proc/self/mountinfo").value_or("");
+    return host.options.source != CollectOptions::Source::host_root && contains(mounts, " /etc/hostname ") &&
+           contains(mounts, " / / ") && contains(mounts, " - overlay ");
+}
+
+} // namespace
 
 Reason reason_unread(const Host& host, int error)
 {
@@ -25,27 +42,15 @@ void record_unread(const Recorder& out, std::string_view pattern, Reason reason)
 
 bool sees_container(const Host& host)
 {
-    for (const char* sign : {"/.dockerenv", "/run/.containerenv", "/run/systemd/container", "/.singularity.d",
-                             "/run/secrets/kubernetes.io"}) {
-        if (host.root.exists(sign)) {
-            return true;
-        }
+    if (!host.in_container) {
+        host.in_container = has_sign_of_container(host);
     }
-    // Runtimes that leave no such file still bind their own /etc/hostname over the image's.
-    const std::string mounts = host.root.read("/proc/self/mountinfo").value_or("");
-    return host.options.source != CollectOptions::Source::host_root && contains(mounts, " /etc/hostname ") &&
-           contains(mounts, " / / ") && contains(mounts, " - overlay ");
+    return *host.in_container;
 }
 
 bool has_whole_etc(const Host& host)
 {
     return host.live() || host.root.exists("/etc/passwd");
-}
-
-bool matches_any(std::string_view globs, std::string_view text)
-{
-    const auto all = split_words(globs);
-    return std::any_of(all.begin(), all.end(), [&](std::string_view glob) { return matches_glob(glob, text); });
 }
 
 Result<Strings> drop_in_paths(const Root& root, std::string_view folders, std::string_view suffix)

@@ -14,9 +14,6 @@ bool sees_container(const Host& host);
 // Whether a file that is missing from /etc is missing from the host. Support archives leave out the account files.
 bool has_whole_etc(const Host& host);
 
-// Whether `text` matches one of the space-separated `globs`.
-bool matches_any(std::string_view globs, std::string_view text);
-
 struct ConfigFile {
     std::string path;
     std::string text; // has been through normalise_text()

@@ -93,22 +93,39 @@ Strings library_folders(const Root& root)
     return folders;
 }
 
-Result<std::string> find_verbs_library(const Root& root, const Strings& folders)
+struct LibraryFile {
+    std::string path;
+    Result<std::string> code;
+};
+
+Result<LibraryFile> find_verbs_library(const Root& root, const Strings& folders)
 {
     int error = ENOENT;
     for (const std::string& folder : folders) {
         auto path = root.resolve(folder + "/libibverbs.so.1");
-        const bool narrow = path && root.read(*path).value_or("").starts_with("\177ELF\1");
-        if (path && !narrow) {
-            return path;
+        if (path) {
+            auto code = root.read(*path);
+            if (!code || !code->starts_with("\177ELF\1")) { // of 32 bits
+                return LibraryFile{*std::move(path), std::move(code)};
+            }
         }
         error = path.error() == EACCES ? EACCES : error;
     }
     return Errno{error};
 }
 
-void describe_verbs_library(const Host& host, const std::string& path, const Recorder& out)
+// The N that it expects in libNAME-rdmavN.so.
+std::optional<std::int64_t> provider_abi(const LibraryFile& library)
 {
+    constexpr std::string_view marker = "%s-rdmav";
+    const auto at = library.code ? library.code->find(marker) : std::string::npos;
+    const auto numbers = version_numbers(at == std::string::npos ? "" : library.code->substr(at + marker.size(), 8));
+    return numbers.empty() ? std::nullopt : std::optional<std::int64_t>(numbers[0]);
+}
+
+void describe_verbs_library(const Host& host, const LibraryFile& library, const Recorder& out)
+{
+    const auto& [path, code] = library;
     out.set("verbs_library", path);
     // libibverbs.so.1.14.44.0 is of rdma-core 44.0. Before rdma-core the name held no release.
     const auto parts = split(base_name(path), '.');
@@ -117,22 +134,24 @@ void describe_verbs_library(const Host& host, const std::string& path, const Rec
     } else {
         out.unread("rdma_core", Reason::unsupported);
     }
-    const auto code = host.root.read(path);
-    constexpr std::string_view marker = "%s-rdmav";
-    const auto at = code ? code->find(marker) : std::string::npos;
-    const auto numbers = version_numbers(at == std::string::npos ? "" : code->substr(at + marker.size(), 8));
-    if (!numbers.empty()) {
-        out.set("verbs_abi", numbers[0]);
+    if (const auto abi = provider_abi(library)) {
+        out.set("verbs_abi", *abi);
     } else {
         out.unread("verbs_abi", code ? Reason::unsupported : reason_unread(host, code.error()));
     }
 }
 
-Result<Strings> provider_libraries(const Root& root, const Strings& folders)
+// libibverbs looks in its own subfolder, and then among all libraries. Listing those takes long on a networked root,
+// so it is done only if the subfolder lacks one of `wanted`.
+Result<Strings> provider_libraries(const Root& root, const Strings& folders, const Strings& wanted)
 {
     std::set<std::string> found;
     for (const std::string& folder : folders) {
         for (const std::string& place : {folder + "/libibverbs/", folder + "/"}) {
+            if (!wanted.empty() &&
+                std::all_of(wanted.begin(), wanted.end(), [&](auto& one) { return found.contains(one); })) {
+                break;
+            }
             const auto names = root.list(place);
             if (names.error() == EACCES) {
                 return Errno{EACCES};
@@ -198,15 +217,22 @@ void collect_libraries(const Host& host, const Recorder& out)
         }
     }
 
+    const auto named = named_providers(host.root);
+    Strings wanted;
+    if (const auto abi = library ? provider_abi(*library) : std::nullopt) {
+        for (const std::string& name : named.value_or({})) {
+            wanted.push_back(fmt::format("{}-rdmav{}", name, *abi));
+        }
+    }
     const auto plug_ins =
-        provider_libraries(host.root, library ? Strings{std::string(parent_path(*library))} : folders);
+        provider_libraries(host.root, library ? Strings{std::string(parent_path(library->path))} : folders, wanted);
     if (!plug_ins || !plug_ins->empty() || library) {
         out.record("provider_libraries", plug_ins);
     } else {
         record_unread(out, "provider_libraries", none);
     }
     if (host.root.exists("/etc/libibverbs.d") || (library && has_whole_etc(host))) {
-        out.record("providers", named_providers(host.root));
+        out.record("providers", named);
     } else if (!has_whole_etc(host)) {
         out.unread("providers", Reason::not_in_input);
     }

@@ -1,5 +1,6 @@
 #include "base/files.hpp"
 #include "collect/capabilities.hpp"
+#include "collect/gids.hpp"
 #include "collect/live.hpp"
 #include "collect/verbs_library.hpp"
 
@@ -7,6 +8,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <map>
 #include <memory>
 
 namespace ra {
@@ -113,19 +115,49 @@ void query_port(const VerbsLibrary& library, ibv_context* context, const View& p
     out.set("pkey_table_length", attributes.pkey_tbl_len);
 }
 
-void query_device(const VerbsLibrary& library, ibv_device& listed, const View& device, const Recorder& out)
+// The indexes of the GIDs in use, by port.
+using GidSlots = std::map<std::string, std::vector<int>>;
+
+std::optional<GidSlots> query_gid_slots(const VerbsLibrary& library, ibv_context* context, const View& device)
+{
+    // On a kernel before 5.10 the library would query every port, of which an e-switch has hundreds.
+    if (library.query_gid_table == nullptr || !device.get("representor_ports").absent()) {
+        return std::nullopt;
+    }
+    // EINVAL stands for too small a buffer, which the kernel's interface limits to 64 KiB.
+    ssize_t count = -EINVAL;
+    std::vector<ibv_gid_entry> entries;
+    for (const std::size_t room : {std::size_t{64}, UINT16_MAX / sizeof(ibv_gid_entry)}) {
+        if (count == -EINVAL) {
+            entries.resize(room);
+            count = library.query_gid_table(context, entries.data(), room, 0, sizeof(ibv_gid_entry));
+        }
+    }
+    if (count < 0) {
+        return std::nullopt;
+    }
+    GidSlots slots;
+    for (const ibv_gid_entry& entry : std::span(entries).first(count)) {
+        slots[std::to_string(entry.port_num)].push_back(static_cast<int>(entry.gid_index));
+    }
+    return slots;
+}
+
+std::optional<GidSlots> query_device(const VerbsLibrary& library, ibv_device& listed, const View& device,
+                                     const Recorder& out)
 {
     const Result<VerbsHandle<ibv_context>> opened = open_verbs_device(library, listed);
     if (!opened) {
         const int error = opened.error();
         out.set("verbs.open_error", error_text(error));
         device_unknown(device, out, reason_for_request(error));
-        return;
+        return std::nullopt;
     }
     query_capabilities(library, opened->get(), out.at("caps"));
     for (const View& port : link_ports(device)) {
         query_port(library, opened->get(), port, out.at("port").at(port.name()));
     }
+    return query_gid_slots(library, opened->get(), device);
 }
 
 } // namespace
@@ -158,8 +190,14 @@ void collect_verbs(const Host& host, const Recorder& out)
             to_query.emplace_back(*found, device);
         }
     }
+    std::map<std::string, std::optional<GidSlots>> gid_slots;
     for (const auto& [found, device] : to_query) {
-        query_device(*library, *found, device, out.at("device").at(device.name()));
+        gid_slots[device.name()] = query_device(*library, *found, device, out.at("device").at(device.name()));
+    }
+    for (const PortFiles& port : port_files(host, out)) {
+        if (auto& slots = gid_slots[port.device.name()]; !port.representor()) {
+            record_later_gids(port, slots ? std::optional((*slots)[port.port.name()]) : std::nullopt, out);
+        }
     }
 }
 

@@ -19,8 +19,9 @@ std::optional<VerbsLibrary> load_verbs_library()
         ::unsetenv(name);
     }
     void* handle = ::dlopen("libibverbs.so.1", RTLD_NOW);
-    const auto bind = [&]<typename Function>(Function& function, const char* name) {
-        function = reinterpret_cast<Function>(::dlvsym(handle, name, "IBVERBS_1.1"));
+    const auto bind = [&]<typename Function>(Function& function, const char* name,
+                                             const char* version = "IBVERBS_1.1") {
+        function = reinterpret_cast<Function>(::dlvsym(handle, name, version));
         return function != nullptr;
     };
     VerbsLibrary library{};
@@ -32,6 +33,7 @@ std::optional<VerbsLibrary> load_verbs_library()
         bind(library.destroy_cq, "ibv_destroy_cq") && bind(library.create_qp, "ibv_create_qp") &&
         bind(library.destroy_qp, "ibv_destroy_qp") && bind(library.reg_mr, "ibv_reg_mr") &&
         bind(library.dereg_mr, "ibv_dereg_mr")) {
+        bind(library.query_gid_table, "_ibv_query_gid_table", "IBVERBS_1.11");
         return library;
     }
     return std::nullopt;

@@ -10,7 +10,7 @@
 
 namespace ra {
 
-// Only functions that every libibverbs has. It is never unloaded: its providers are not made for that.
+// The functions that every libibverbs has, and one more. It is never unloaded: its providers are not made for that.
 struct VerbsLibrary {
     ibv_device** (*get_device_list)(int* count);
     void (*free_device_list)(ibv_device** list);
@@ -26,6 +26,9 @@ struct VerbsLibrary {
     int (*destroy_qp)(ibv_qp* qp);
     ibv_mr* (*reg_mr)(ibv_pd* pd, void* address, std::size_t length, int access);
     int (*dereg_mr)(ibv_mr* mr);
+    // Null before rdma-core 32.
+    ssize_t (*query_gid_table)(ibv_context* context, ibv_gid_entry* entries, std::size_t room, std::uint32_t flags,
+                               std::size_t entry_size);
 };
 
 template <typename Object>

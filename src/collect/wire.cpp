@@ -32,21 +32,36 @@ void put(std::string& record, const Value& value)
     }
 }
 
-std::optional<Value> take(std::string_view& bytes)
-{
+struct Head {
+    char tag = 0;
     std::int64_t number = 0;
-    if (bytes.size() < 1 + sizeof number) {
+};
+
+std::optional<Head> take_head(std::string_view& bytes)
+{
+    Head head;
+    if (bytes.size() < 1 + sizeof head.number) {
         return std::nullopt;
     }
-    const char tag = bytes[0];
-    std::memcpy(&number, &bytes[1], sizeof number);
-    bytes.remove_prefix(1 + sizeof number);
+    head.tag = bytes[0];
+    std::memcpy(&head.number, &bytes[1], sizeof head.number);
+    bytes.remove_prefix(1 + sizeof head.number);
+    return head;
+}
+
+std::string_view take_text(std::string_view& bytes, std::int64_t size)
+{
+    const std::string_view text = bytes.substr(0, static_cast<std::size_t>(size));
+    bytes.remove_prefix(text.size());
+    return text;
+}
+
+std::optional<Value> take(std::string_view& bytes)
+{
+    const auto [tag, number] = take_head(bytes).value_or(Head{});
     switch (tag) {
-    case 't': {
-        const std::string_view text = bytes.substr(0, static_cast<std::size_t>(number));
-        bytes.remove_prefix(text.size());
-        return text;
-    }
+    case 't':
+        return take_text(bytes, number);
     case 'l': {
         Value::List list;
         while (std::ssize(list) < number) {
@@ -69,12 +84,17 @@ std::optional<Value> take(std::string_view& bytes)
     }
 }
 
-// A record is three items: whether the fact has a value, its path, and the value or the reason.
-void send(SharedLog& log, bool has_value, const Path& path, const Value& payload)
+// A record is a tag for a value or a reason with the number of the path's segments, those, and the value or reason.
+void send(SharedLog& log, char tag, const Path& path, const Value& payload)
 {
+    constexpr std::size_t usual_size = 200;
     std::string record;
-    put(record, has_value);
-    put(record, path);
+    record.reserve(usual_size);
+    put(record, tag, std::ssize(path));
+    for (const std::string& segment : path) {
+        put(record, 't', std::ssize(segment));
+        record += segment;
+    }
     put(record, payload);
     log.append(record);
 }
@@ -83,24 +103,30 @@ void send(SharedLog& log, bool has_value, const Path& path, const Value& payload
 
 void WireSink::set(const Path& path, Value value)
 {
-    send(log_, true, path, value);
+    send(log_, 'v', path, value);
 }
 
 void WireSink::set_unread(const Path& pattern, Reason reason)
 {
-    send(log_, false, pattern, name_of(reason));
+    send(log_, 'u', pattern, name_of(reason));
 }
 
 void replay(std::string_view records, FactSink& sink)
 {
-    while (const auto has_value = take(records)) {
-        const auto segments = take(records);
-        auto payload = take(records);
-        const Path path = Fact{segments ? &*segments : nullptr}.texts();
-        if (path.empty() || !payload) {
+    Path path;
+    while (const auto head = take_head(records)) {
+        if (head->number <= 0 || head->number > std::ssize(records)) {
             return;
         }
-        if (has_value->boolean() == true) {
+        path.resize(static_cast<std::size_t>(head->number));
+        for (std::string& segment : path) {
+            segment = take_text(records, take_head(records).value_or(Head{}).number);
+        }
+        auto payload = take(records);
+        if (!payload) {
+            return;
+        }
+        if (head->tag == 'v') {
             sink.set(path, std::move(*payload));
         } else {
             sink.set_unread(path, parse_reason(to_text(*payload)).value_or(Reason::error));

@@ -56,8 +56,7 @@ bool related(const Change& cause, const Change& effect)
 
 Strings patterns_for(const Change& effect)
 {
-    const auto words = split_words(effect.spec->follows);
-    Strings patterns(words.begin(), words.end());
+    Strings patterns = copy_words(effect.spec->follows);
     // Another build of a driver has other parameters.
     if (contains(effect.spec->pattern, ".param.") && (!effect.a || !effect.b)) {
         patterns.insert(patterns.end(), {"stack.ofed_loaded", "module.*.version", "host.kernel"});

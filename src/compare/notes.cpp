@@ -80,13 +80,12 @@ void note_near_limits(Diff& diff, const Pair& pair, const std::vector<Path>& ign
             if (!used || most.value_or(0) <= 0 || *used < *most - *most / 10 || is_ignored(ignore, a.path())) {
                 continue;
             }
-            const auto copy = [](const Fact& fact) { return fact.value ? std::optional(*fact.value) : std::nullopt; };
             Difference note = to_difference({find_spec(a.path()),
                                              {Scope::Kind::hardware, {pair.a->name(), pair.b->name()}, 2},
                                              a.path(),
                                              b.path(),
-                                             copy(a.fact()),
-                                             copy(b.fact())});
+                                             a.fact().copy(),
+                                             b.fact().copy()});
             note.message = fmt::format("{} on {} is near its limit: {} is {} of {}", device.name(),
                                        device.snapshot().label, note.key, format_count(*used), format_count(*most));
             diff.notes.push_back(std::move(note));

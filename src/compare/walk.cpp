@@ -16,11 +16,6 @@ const FactSpec lone_port{
 const FactSpec lone_adapter{"adapter.*", Type::text, Class::state, Impact::medium,
                             "Only one node has this RDMA-capable PCI function without an RDMA device."};
 
-std::optional<Value> copy_of(const Fact& fact)
-{
-    return fact.value != nullptr ? std::optional(*fact.value) : std::nullopt;
-}
-
 std::optional<Reason> unknown_reason(const Fact& fact)
 {
     return fact.unknown() ? std::optional(fact.reason) : std::nullopt;
@@ -109,8 +104,7 @@ private:
                                                      : says_nothing(x) && says_nothing(y)) {
             walk_.equal += counts ? 1 : 0;
         } else {
-            (counts ? walk_.changes : walk_.others)
-                .push_back({spec, scope, a.path(), b.path(), copy_of(x), copy_of(y)});
+            (counts ? walk_.changes : walk_.others).push_back({spec, scope, a.path(), b.path(), x.copy(), y.copy()});
         }
     }
 
@@ -318,7 +312,7 @@ private:
                                      pair.b ? there : std::nullopt, cause});
         };
         const View head = netdev.get("vlan.id").value != nullptr ? netdev.at("vlan").at("id") : netdev.at("kind");
-        add(head, copy_of(head.fact()).value_or("present"));
+        add(head, head.fact().copy().value_or("present"));
         walk_.changes.back().lone_netdev = true;
         ++walk_.compared;
         cause = walk_.changes.size() - 1;

@@ -79,8 +79,9 @@ const std::vector<FactSpec>& catalogue()
 
 const CatalogueNode& catalogue_tree()
 {
-    static const CatalogueNode tree = [] {
-        CatalogueNode root;
+    // Never freed, which would only hold up the program's end.
+    static const CatalogueNode& tree = *[] {
+        CatalogueNode& root = *new CatalogueNode;
         for (const FactSpec& spec : catalogue()) {
             CatalogueNode* node = &root;
             for (const std::string& segment : to_path(spec.pattern)) {
@@ -89,7 +90,7 @@ const CatalogueNode& catalogue_tree()
             node->spec = &spec;
         }
         complete(root);
-        return root;
+        return &root;
     }();
     return tree;
 }

@@ -46,8 +46,7 @@ void Item::allow_only(std::string_view names) const
 {
     for (const Item& item : table()) {
         if (!is_one_of(item.key, names)) {
-            const auto words = split_words(names);
-            const Strings known(words.begin(), words.end());
+            const Strings known = copy_words(names);
             const std::string hint = suggestion(item.key, known);
             item.reject("unknown key " + item.key + (hint.empty() ? "; the keys here are " + join(known, ", ") : hint));
         }

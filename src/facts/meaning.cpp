@@ -109,12 +109,7 @@ Value parameter_value(std::string_view text)
     if (const auto number = parse_integer(text); number && std::to_string(*number) == text) {
         return *number;
     }
-    return join(
-        [&] {
-            const auto words = split_words(text);
-            return Strings(words.begin(), words.end());
-        }(),
-        " ");
+    return single_spaced(text);
 }
 
 std::optional<Value> conform(const FactSpec& spec, Value value)

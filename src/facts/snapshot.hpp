@@ -26,6 +26,7 @@ struct Fact {
     std::optional<std::int64_t> integer() const { return value != nullptr ? value->integer() : std::nullopt; }
     std::optional<double> number() const { return value != nullptr ? value->number() : std::nullopt; }
     bool is_true() const { return value != nullptr && value->boolean() == true; }
+    std::optional<Value> copy() const { return value != nullptr ? std::optional(*value) : std::nullopt; }
     std::string_view text() const;
     Strings texts() const; // the items of a list, as text
 };

@@ -108,8 +108,7 @@ Value read_typed_value(const Item& item, const FactSpec& spec, const std::string
         item.reject(fmt::format("{} must be {}", name, expected_kind(spec)));
     }
     if (spec.type == Type::word && !is_one_of(*value->text(), spec.words)) {
-        const auto words = split_words(spec.words);
-        const Strings known(words.begin(), words.end());
+        const Strings known = copy_words(spec.words);
         const std::string hint = suggestion(*value->text(), known);
         item.reject(fmt::format("{} is never '{}'{}", name, *value->text(),
                                 hint.empty() ? "; it is one of " + join(known, ", ") : hint));

@@ -51,13 +51,13 @@ Hearing::Hearing(const Rulebook& book, const Snapshot& a, const Snapshot* b, con
 Hearing::Answer Hearing::answer(const Rule& rule, Subjects subjects)
 {
     evaluator_.start(rule.program, subjects);
-    const lang::Datum applies = rule.applies ? evaluator_.evaluate(*rule.applies) : lang::make_boolean(true);
+    const lang::Datum applies = rule.applies ? evaluator_.evaluate(rule.applies->tree()) : lang::make_boolean(true);
     Answer result{.doubt = applies.doubt, .applies = is_true(applies)};
     if (!result.applies && !applies.unknown()) {
         return result;
     }
     for (const auto& [severity, condition] : rule.conditions) {
-        const lang::Datum value = evaluator_.evaluate(condition);
+        const lang::Datum value = evaluator_.evaluate(condition.tree());
         const bool holds = is_true(value);
         const bool too_partial = holds && !rule.on_partial_input && places_.partial();
         if (holds && result.applies && !too_partial) {
@@ -89,10 +89,11 @@ std::string Hearing::subject_name(const Rule& rule, Subjects subjects) const
 Finding Hearing::describe(const Rule& rule, Subjects subjects, Severity severity)
 {
     evaluator_.severity = severity;
-    Finding finding{rule.id,     severity, node_, subject_name(rule, subjects), evaluator_.render(rule.message, false),
-                    rule.symptom};
+    Finding finding{
+        rule.id,     severity, node_, subject_name(rule, subjects), evaluator_.render(rule.message.tree(), false),
+        rule.symptom};
     finding.evidence = places_.evidence();
-    finding.fix = evaluator_.render(rule.fix, true);
+    finding.fix = evaluator_.render(rule.fix.tree(), true);
     finding.concerns = rule.concerns;
     return finding;
 }

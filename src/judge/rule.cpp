@@ -64,30 +64,47 @@ void read_settings(Rule& rule, const RuleDefinition& definition)
     }
 }
 
-void compile_texts(Rule& rule, const RuleDefinition& definition, Rulebook& book)
+void read_texts(Rule& rule, const RuleDefinition& definition, Rulebook& book, Compiling compiling)
 {
+    const bool at_once = compiling == Compiling::at_once;
+    const auto show = [&](const std::string& key, const Item& item) {
+        if (at_once) {
+            rule.texts.push_back({key, std::string(trim(item.text()))});
+        }
+    };
     // An empty text is how a site takes a key away.
     const auto given = [&](std::string_view key) -> const Item* {
         const Item* item = definition.find(key);
         if (item == nullptr || trim(item->text()).empty()) {
             return nullptr;
         }
-        rule.texts.push_back({item->key, std::string(trim(item->text()))});
+        show(item->key, *item);
         return item;
+    };
+    const auto code = [&](lang::Code::How how, const Item& source) {
+        lang::Code made(*rule.compiler, how, source);
+        if (at_once) {
+            made.tree();
+        }
+        return made;
     };
     const Item* applies = given("applies");
     std::vector<const Item*> lets;
     for (const auto& [name, let] : definition.lets) {
         lets.push_back(let);
-        rule.texts.push_back({"let." + name, std::string(trim(let->text()))});
+        show("let." + name, *let);
     }
-    lang::Compiler compiler(rule.program, subject_entry(rule), rule.each == Each::pair, lets, book.lookups, book.arena);
+    rule.compiler = std::make_shared<lang::Compiler>(rule.program, subject_entry(rule), rule.each == Each::pair,
+                                                     std::move(lets), book.lookups, book.arena);
+    if (at_once) {
+        rule.compiler->compile_lets();
+    }
     if (applies != nullptr) {
-        rule.applies = compiler.condition(*applies);
+        rule.applies = code(&lang::Compiler::condition, *applies);
     }
     for (const Severity severity : {Severity::error, Severity::warning, Severity::advice}) {
         if (const Item* condition = given(name_of(severity))) {
-            rule.conditions.emplace_back(severity, compiler.condition(*condition));
+            rule.conditions.emplace_back(severity, code(&lang::Compiler::condition, *condition));
         }
     }
     if (rule.conditions.empty()) {
@@ -97,9 +114,13 @@ void compile_texts(Rule& rule, const RuleDefinition& definition, Rulebook& book)
     if (message == nullptr) {
         definition.last->reject(fmt::format("the rule {} needs a message", rule.id));
     }
-    rule.message = compiler.text_template(*message);
-    const Item* fix = given("fix");
-    rule.fix = fix != nullptr ? compiler.text_template(*fix) : lang::Node{.op = lang::Op::sequence};
+    rule.message = code(&lang::Compiler::text_template, *message);
+    if (const Item* fix = given("fix")) {
+        rule.fix = code(&lang::Compiler::text_template, *fix);
+    }
+    if (at_once) {
+        rule.compiler.reset();
+    }
 }
 
 bool names_a_fact(std::span<const std::string> pattern, const CatalogueNode& entry)
@@ -165,7 +186,7 @@ Path read_fact_pattern(const std::string& text, const Item& source)
     return *pattern;
 }
 
-RuleSet compile_rules(const RuleFiles& files, PairRules pairs)
+RuleSet compile_rules(const RuleFiles& files, Compiling compiling)
 {
     const auto book = std::make_shared<Rulebook>();
     RuleSet set{book, {}, files.site_files};
@@ -179,12 +200,8 @@ RuleSet compile_rules(const RuleFiles& files, PairRules pairs)
         rule.position = definition.last->position();
         rule.site = definition.layer > 0;
         read_settings(rule, definition);
-        // A site's file can break a pair rule, and that must show with every command.
-        if (pairs == PairRules::skip && rule.each == Each::pair && files.site_files.empty()) {
-            rule.enabled = false;
-        } else {
-            compile_texts(rule, definition, *book);
-        }
+        // A site's file can break any rule, and that must show whether or not the host needs it.
+        read_texts(rule, definition, *book, files.site_files.empty() ? compiling : Compiling::at_once);
         set.ids.push_back(id);
     }
     for (std::size_t i = 0; i < set.ids.size(); ++i) {

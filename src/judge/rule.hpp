@@ -34,10 +34,11 @@ struct Rule {
     std::vector<Source> texts;
 
     lang::Program program;
-    std::optional<lang::Node> applies;
-    std::vector<std::pair<Severity, lang::Node>> conditions; // the most severe first
-    lang::Node message;
-    lang::Node fix;
+    std::shared_ptr<lang::Compiler> compiler; // while texts may be left to compile
+    std::optional<lang::Code> applies;
+    std::vector<std::pair<Severity, lang::Code>> conditions; // the most severe first
+    lang::Code message;
+    lang::Code fix;
 };
 
 struct Rulebook {
@@ -72,8 +73,10 @@ enum class Examples { skip, keep };
 RuleFiles read_rule_files(const Strings& site_folders, Examples examples);
 // One file alone, without the rules in the binary.
 RuleFiles parse_rule_file(std::string_view text, const std::string& name);
-enum class PairRules { skip, keep };
-RuleSet compile_rules(const RuleFiles& files, PairRules pairs = PairRules::keep);
+// Most texts are never needed for one host. With `on_use`, `files` must outlive the rules, one thread may judge with
+// them, and Rule::texts and Program::facts are not filled in.
+enum class Compiling { at_once, on_use };
+RuleSet compile_rules(const RuleFiles& files, Compiling compiling = Compiling::at_once);
 
 // Judges one rule, as far as the rules that it gives way to allow. `b` is given for a pair rule.
 Judgement judge_one_rule(const RuleSet& rules, const Rule& rule, const Snapshot& a, const Snapshot* b,

@@ -139,17 +139,6 @@ void read_prefix(std::string_view prefix, Record& record)
 
 } // namespace
 
-std::string single_spaced(std::string_view text)
-{
-    std::string result;
-    for (const char c : trim(text)) {
-        if (!is_space(c) || !result.ends_with(' ')) {
-            result += is_space(c) ? ' ' : c;
-        }
-    }
-    return result;
-}
-
 std::string pci_address(std::string_view text)
 {
     const std::string_view shape = "hhhhhhhh:hh:hh.h";

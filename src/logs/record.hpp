@@ -25,8 +25,6 @@ inline bool is_word_character(char c)
     return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || c == '-' || c == '.';
 }
 
-std::string single_spaced(std::string_view text);
-
 // "0000:5c:00.0", also from "5c:00.0"; empty for anything else.
 std::string pci_address(std::string_view text);
 

@@ -7,12 +7,6 @@
 namespace ra {
 namespace {
 
-Strings words_of(const FactSpec& spec)
-{
-    const auto words = split_words(spec.words);
-    return {words.begin(), words.end()};
-}
-
 } // namespace
 
 std::string facts_text(const std::vector<const FactSpec*>& specs, const Terminal& terminal)
@@ -27,7 +21,7 @@ std::string facts_text(const std::vector<const FactSpec*>& specs, const Terminal
         text += terminal.paint(Paint::bold, spec->pattern) + (fits ? "  " : "\n    ") + traits + "\n";
         text += terminal.paragraph("    ", spec->why);
         if (!spec->words.empty()) {
-            text += terminal.paragraph("    ", "One of: " + join(words_of(*spec), ", "));
+            text += terminal.paragraph("    ", "One of: " + join(copy_words(spec->words), ", "));
         }
     }
     return text;
@@ -43,7 +37,7 @@ std::string facts_json(const std::vector<const FactSpec*>& specs)
                       .set("class", name_of(spec->kind))
                       .set("impact", name_of(spec->impact))
                       .set("why", spec->why)
-                      .set("words", words_of(*spec))
+                      .set("words", copy_words(spec->words))
                       .set("derived", spec->has(derived))
                       .set("declared", spec->has(declared))
                       .set("needs_root", spec->has(root_only))

@@ -39,12 +39,6 @@ Strings concerns_of(const Rule& rule)
     return patterns;
 }
 
-std::string one_line(std::string_view text)
-{
-    const auto words = split_words(text);
-    return join({words.begin(), words.end()}, " ");
-}
-
 Json rule_json(const Rule& rule, const Strings& ids)
 {
     Json json = Json::object();
@@ -94,7 +88,7 @@ std::string rule_text(const Rule& rule, const Strings& ids, const Terminal& term
                                    join(severities_of(rule), ", "), rule.enabled ? "" : "; disabled");
     text += rule.summary.empty() ? "\n" : terminal.paragraph("", rule.summary) + "\n";
     const auto row = [&](std::string_view label, std::string_view value) {
-        text += value.empty() ? "" : terminal.paragraph(padded(label, 12), one_line(value));
+        text += value.empty() ? "" : terminal.paragraph(padded(label, 12), single_spaced(value));
     };
     const auto rows = [&](std::string_view label, const auto& values) {
         for (const auto& value : values) {

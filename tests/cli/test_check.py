@@ -4,6 +4,7 @@ import os
 import select
 import subprocess
 from datetime import datetime, timedelta, timezone
+from pathlib import Path
 
 import hardware
 import pytest
@@ -18,6 +19,17 @@ ONE_ACTIVE = '[[devices]]\ncount = 1\nexpect = { "port.*.state" = "active" }\n'
 def taken(**age):
     time = datetime.now(timezone.utc) - timedelta(**age)
     return META.replace("2026-01-05T10:00:00Z", time.strftime("%Y-%m-%dT%H:%M:%SZ"))
+
+
+def test_rules_compiled_on_use_judge_as_those_compiled_at_once(audit, tmp_path):
+    examples = sorted((Path(__file__).parents[2] / "examples").rglob("*.toml"))
+    (tmp_path / "none.toml").write_text("format = 1\n")
+    on_use, at_once = (
+        audit("check", *examples, "--format", "json", *site).json for site in ([], ["--rules", "none.toml"])
+    )
+    assert len({finding["rule"] for finding in on_use["findings"]}) >= 4
+    for field in ("verdict", "findings", "not_evaluated"):
+        assert on_use[field] == at_once[field]
 
 
 def test_a_pass_without_a_baseline_says_what_was_not_checked(site):

@@ -43,6 +43,27 @@ def test_installed_bundles(snapshots, entries, ofed, doca):
     assert (facts["stack.ofed_installed"], facts["stack.doca_installed"]) == (ofed, doca)
 
 
+def test_added_modules_anywhere_in_a_long_list(snapshots):
+    added = [f"ib_added{i}" for i in range(400)]
+    in_box = "kernel/drivers/infiniband/core/ib_core.ko: " + "kernel/a.ko " * 30
+    lines = [line for name in added for line in (in_box, f"updates/dkms/{name}.ko.zst: updates/dkms/ib_x.ko")]
+    facts = snapshots({"proc/sys/kernel/osrelease": "6.1.0\n", "lib/modules/6.1.0/modules.dep": "\n".join(lines)})
+    assert sorted(facts["stack.added_modules"]) == sorted(added)
+
+
+def test_a_provider_that_its_folder_lacks_is_looked_for_among_all_libraries(snapshots):
+    facts = snapshots(
+        {
+            "usr/lib64/libibverbs.so.1": b"\x7fELF\x02\0lib%s-rdmav34.so\0",
+            "usr/lib64/libibverbs/libmlx4-rdmav34.so": "",
+            "usr/lib64/libibverbs/libmlx5-rdmav25.so": "",
+            "usr/lib64/libmlx5-rdmav34.so": "",
+            "etc/libibverbs.d/both": "driver mlx4\ndriver mlx5\n",
+        }
+    )
+    assert facts["stack.provider_libraries"] == ["mlx4-rdmav34", "mlx5-rdmav25", "mlx5-rdmav34"]
+
+
 def test_libraries_are_those_that_the_linker_would_load(snapshots):
     facts = snapshots(
         {

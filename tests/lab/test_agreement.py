@@ -93,14 +93,31 @@ def test_ibv_devinfo_port(guest, node, device):
     )
 
 
+def listed_gids(text):
+    rows = re.findall(r"GID\[ *(\d+)\]:\s+(\S+), RoCE (v\d)", text)
+    return {index: (ipaddress.ip_address(value), kind) for index, value, kind in rows}
+
+
+def recorded_gids(device):
+    gids = device["port"]["1"]["gid"]
+    return {index: (ipaddress.ip_address(gid["value"]), gid["type"]) for index, gid in gids.items()}
+
+
 @pytest.mark.parametrize("device", DEVICES)
 def test_ibv_devinfo_gids(guest, node, device):
-    rows = re.findall(r"GID\[ *(\d+)\]:\s+(\S+), RoCE (v\d)", devinfo(guest, device))
-    assert len(rows) >= 2
-    gids = node["device"][device]["port"]["1"]["gid"]
-    assert {index: (ipaddress.ip_address(gid["value"]), gid["type"]) for index, gid in gids.items()} == {
-        index: (ipaddress.ip_address(value), kind) for index, value, kind in rows
-    }
+    listed = listed_gids(devinfo(guest, device))
+    assert len(listed) >= 2
+    assert recorded_gids(node["device"][device]) == listed
+
+
+@pytest.mark.parametrize(("name", "has_verbs"), [("holes", True), ("holes-without-verbs", False)])
+def test_gids_behind_a_hole(guest, name, has_verbs):
+    listed = listed_gids(guest.output("holes-ibv_devinfo"))
+    assert sorted(map(int, listed)) == [0, 1, *range(42, 112)]
+    snapshot = guest.snapshot(name)
+    assert ("max_qp" in snapshot["device"]["rxe0"].get("caps", {})) == has_verbs
+    assert recorded_gids(snapshot["device"]["rxe0"]) == listed
+    assert snapshot["unread"]["netdev.late.**"] == "unsupported"
 
 
 @pytest.mark.parametrize("device", DEVICES)

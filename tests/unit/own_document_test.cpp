@@ -31,11 +31,13 @@ std::string difference(std::string_view text, const std::string& file)
 
 } // namespace
 
-TEST_CASE("every built-in rule file reads as the parser reads it")
+TEST_CASE("every built-in file of rules or log events reads as the parser reads it")
 {
-    REQUIRE(!embedded_files("checks").empty());
-    for (const EmbeddedFile& file : embedded_files("checks")) {
-        CHECK(difference(file.text, std::string(file.path)) == "");
+    for (const char* folder : {"checks", "checks/logs"}) {
+        REQUIRE(!embedded_files(folder).empty());
+        for (const EmbeddedFile& file : embedded_files(folder)) {
+            CHECK(difference(file.text, std::string(file.path)) == "");
+        }
     }
 }
 

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <thread>
 
 using namespace ra;
 
@@ -43,7 +44,7 @@ TEST_CASE("a collector that hangs or crashes costs only what it had not yet give
     const std::vector<Collector> table{{"first", hangs_half_way, "", "device.*.firmware"},
                                        {"second", reads_each_device, "first", "device.*.caps.**"},
                                        {"third", is_killed, "", "host.**"}};
-    const Snapshot snapshot = take_snapshot(FolderRoot("/"), {.timeout_seconds = 4}, table);
+    const Snapshot snapshot = take_snapshot(FolderRoot("/"), {.timeout_seconds = 4}, {}, table);
     const View facts = snapshot.root();
     CHECK(facts.get("device.a.driver").text() == "x");
     CHECK(facts.get("device.a.firmware").reason == Reason::timeout);
@@ -57,11 +58,20 @@ TEST_CASE("a collector that hangs or crashes costs only what it had not yet give
     CHECK(problems[1].starts_with("the third collector crashed"));
 }
 
+TEST_CASE("the caller's own work takes no time from the collectors")
+{
+    const std::vector<Collector> table{{"first", hangs_half_way, "", "device.*.firmware"},
+                                       {"second", reads_each_device, "first", "device.*.caps.**"}};
+    const auto outlasts_the_timeout = [] { std::this_thread::sleep_for(std::chrono::milliseconds(2100)); };
+    const Snapshot snapshot = take_snapshot(FolderRoot("/"), {.timeout_seconds = 2}, outlasts_the_timeout, table);
+    CHECK(snapshot.root().get("device.a.caps.max_qp").integer() == 7);
+}
+
 TEST_CASE("on a tree, what only a live host tells is not in the input")
 {
     const std::vector<Collector> table{{"first", finds_a_device, "", "device.*.driver"},
                                        {"second", reads_each_device, "first", "device.*.caps.**", true}};
-    const Snapshot snapshot = take_snapshot(FolderRoot("/"), {.source = CollectOptions::Source::tree}, table);
+    const Snapshot snapshot = take_snapshot(FolderRoot("/"), {.source = CollectOptions::Source::tree}, {}, table);
     CHECK(snapshot.root().get("device.a.caps.max_qp").reason == Reason::not_in_input);
     CHECK(snapshot.incomplete().empty());
 }

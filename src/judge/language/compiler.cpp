@@ -83,6 +83,10 @@ Compiler::Compiler(Program& program, const CatalogueNode& subject, bool pair, st
         lets_.back()->reject(fmt::format("a rule can have at most {} let names", most_lets));
     }
     program_.lets.resize(lets_.size());
+}
+
+void Compiler::compile_lets()
+{
     for (std::size_t i = 0; i < lets_.size(); ++i) {
         compile_let(i);
     }
@@ -216,9 +220,8 @@ Meaning Compiler::comparable(const Shape& shape, Node& other, bool ordered)
     }
     if (other.op == Op::literal && shape.spec != nullptr && shape.spec->type == Type::word &&
         !is_one_of(other.literal->text, shape.spec->words)) {
-        const auto words = split_words(shape.spec->words);
         reject(fmt::format("{} is never \"{}\": it is one of {}{}", shape.spec->pattern, other.literal->text,
-                           shape.spec->words, suggestion(other.literal->text, {words.begin(), words.end()})));
+                           shape.spec->words, suggestion(other.literal->text, copy_words(shape.spec->words))));
     }
     if (shape.kind == Shape::version || other.shape.kind == Shape::version) {
         return Meaning::version;

@@ -15,7 +15,6 @@ void Evaluator::start(const Program& program, std::array<Place, 2> subjects)
     program_ = &program;
     subjects_ = subjects;
     lets_.assign(program.lets.size(), std::nullopt);
-    variables_.resize(std::max(variables_.size(), program.variables));
     places_.reads.clear();
     steps_ = 0;
 }
@@ -244,6 +243,7 @@ void Evaluator::bind(const Node& loop, const Datum& item)
     if (++steps_ > most_steps) {
         fail("its loops take more than a million steps");
     }
+    variables_.resize(std::max(variables_.size(), loop.slot + 1));
     variables_[loop.slot] = item;
 }
 

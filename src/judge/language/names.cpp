@@ -92,6 +92,7 @@ void Compiler::compile_let(std::size_t index)
         progress_[index] = Progress::started;
         const Item* outer = std::exchange(source_, lets_[index]);
         auto outer_variables = std::exchange(variables_, {});
+        const bool for_template = std::exchange(in_template_, false);
         Node parsed = parse_expression(*source_, arena_);
         // Any of them may be evaluated inside another, so the sum bounds the stack that a rule needs.
         depth_of_lets_ += parsed.height;
@@ -100,6 +101,7 @@ void Compiler::compile_let(std::size_t index)
         }
         program_.lets[index] = check(std::move(parsed));
         variables_ = std::move(outer_variables);
+        in_template_ = for_template;
         source_ = outer;
         progress_[index] = Progress::done;
     }

@@ -79,3 +79,18 @@ typed() {
     typed "$command"
   done
 } >session.txt
+
+# A GID table with a hole of 40 slots, behind which are more entries than a first query has room for.
+gid_slot() { grep -q "$2" "/sys/class/infiniband/$plain_rdma/ports/1/gids/$1" 2>/dev/null; }
+gid_slot_empty() { ! gid_slot "$1" ffff; }
+printf "address add 10.0.0.%s/32 dev $plain\n" {2..110} | ip -batch -
+wait_for gid_slot 110 ffff:0a00
+ip link add link "$plain" name late type macvlan
+ip address add 10.0.1.1/32 dev late
+wait_for gid_slot 111 ffff:0a00:0101
+printf "address del 10.0.0.%s/32 dev $plain\n" {2..41} | ip -batch -
+wait_for gid_slot_empty 41
+record holes-ibv_devinfo ibv_devinfo -v -d "$plain_rdma"
+snap holes
+chmod 600 /dev/infiniband/uverbs0
+snap_as_user holes-without-verbs
