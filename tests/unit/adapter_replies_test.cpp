@@ -128,6 +128,16 @@ TEST_CASE("devlink: stored firmware is taken under the name of the running one")
 
     record_firmware(Attributes(reply + version(DEVLINK_ATTR_INFO_VERSION_STORED, "fw", "255.255.65535")), facts.out());
     CHECK(facts["firmware_stored"] == "unsupported");
+
+    // Broadcom firmware that was not installed as a package.
+    Recorded unpackaged;
+    record_firmware(Attributes(version(DEVLINK_ATTR_INFO_VERSION_RUNNING, "fw", "N/A") +
+                               version(DEVLINK_ATTR_INFO_VERSION_RUNNING, "fw.mgmt", "229.0.121.0") +
+                               version(DEVLINK_ATTR_INFO_VERSION_STORED, "fw", "N/A") +
+                               version(DEVLINK_ATTR_INFO_VERSION_STORED, "fw.mgmt", "231.0.153.0")),
+                    unpackaged.out());
+    CHECK(unpackaged["firmware_running"] == "229.0.121.0");
+    CHECK(unpackaged["firmware_stored"] == "231.0.153.0");
 }
 
 TEST_CASE("devlink: one failed reporter among those of a name is enough")
