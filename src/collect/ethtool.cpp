@@ -121,7 +121,8 @@ void record_link_mode(Ethtool& ethtool, const View& netdev, const Recorder& out)
     ethtool_link_settings settings;
     if (const int error = ethtool.link_settings(netdev.name(), settings)) {
         for (const char* key : {"speed_mbps", "duplex", "autoneg"}) {
-            out.unread(key, reason_for_request(error));
+            // IPoIB answers EINVAL while the link's speed or width is one that the kernel has no name for.
+            out.unread(key, error == EINVAL ? Reason::unsupported : reason_for_request(error));
         }
         return;
     }

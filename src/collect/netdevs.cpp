@@ -1,3 +1,4 @@
+#include "collect/ipoib_files.hpp"
 #include "collect/live.hpp"
 #include "collect/netlink/links.hpp"
 
@@ -95,6 +96,9 @@ void collect_netdevs(const Host& host, const Recorder& out)
             continue;
         }
         netlink::record_link(link, *links, netdev);
+        if (link.kind == "ipoib" && !link.has_settings()) {
+            record_ipoib_files(Attributes{host, netdev_folder(link.name), netdev}.expected(Reason::unsupported));
+        }
         if (!addresses) {
             netdev.unread("addresses", reason_for_request(addresses.error()));
             continue;

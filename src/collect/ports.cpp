@@ -1,7 +1,10 @@
 // Every file here runs a whole port query, which is five firmware commands on mlx5, so none is read without need.
 
 #include "collect/device_nodes.hpp"
+#include "collect/pci_function.hpp"
 #include "collect/port_files.hpp"
+
+#include <fmt/core.h>
 
 namespace ra {
 namespace {
@@ -9,12 +12,52 @@ namespace {
 constexpr std::string_view link_facts = "rate_gbps lanes speed";
 constexpr std::string_view subnet_facts = "lid sm_lid sm_sl lmc";
 
+// EINVAL if the driver does not know it. For a bond in hardware, that of the card's fastest member: the bond's own is
+// their sum.
+Result<std::int64_t> netdev_mbps(const PortFiles& port, std::string_view netdev)
+{
+    const Root& root = port.files.host.root;
+    const std::string folder = netdev_folder(netdev);
+    const auto read = [&](const std::string& place) {
+        constexpr std::int64_t unknown_as_unsigned = 0xffffffff;
+        const auto mbps = root.read_integer(place + "/speed");
+        return mbps && (*mbps <= 0 || *mbps == unknown_as_unsigned) ? Errno{EINVAL} : mbps;
+    };
+    if (port.device.get("role").text() != "bond" || !root.exists(folder + "/bonding")) {
+        return read(folder);
+    }
+    const std::string_view address = port.device.get("pci.address").text();
+    Result<std::int64_t> fastest = Errno{ENOENT};
+    for (const std::string& entry : root.list(folder).value_or({})) {
+        const std::string member = fmt::format("{}/{}", folder, entry);
+        const auto function = entry.starts_with("lower_") ? function_of(root, member) : std::nullopt;
+        if (function && function->address.starts_with(address.substr(0, address.rfind('.')))) {
+            const auto mbps = read(member);
+            fastest = !fastest || mbps.value_or(0) > *fastest ? mbps : fastest;
+        }
+    }
+    return fastest;
+}
+
+// sysfs shows a speed that is newer than the kernel as SDR. IPoIB, if it is up, knows SDR and admits to not knowing
+// this.
+bool has_unnamed_speed(const PortFiles& port)
+{
+    const std::string_view netdev = port.port.get("netdev").text();
+    return !netdev.empty() && port.files.host.root.read_integer(netdev_folder(netdev) + "/carrier").value_or(0) == 1 &&
+           netdev_mbps(port, netdev).error() == EINVAL;
+}
+
 // "200 Gb/sec (4X HDR)"; old kernels leave out "SDR". On Ethernet the lanes and their speed are made up.
 void record_rate(const PortFiles& port)
 {
     const std::string_view keys = port.is("ethernet") || port.is("unknown") ? "rate_gbps" : link_facts;
     const auto text = port.files.expected().read(keys, "rate");
     if (!text) {
+        return;
+    }
+    if (text == "0 GB/sec") { // MLNX_OFED 4.9 has been told neither speed nor width
+        port.files.unread(keys, Reason::unsupported);
         return;
     }
     const std::string plain = lower(replace_all(replace_all(*text, "(", ""), ")", ""));
@@ -26,10 +69,14 @@ void record_rate(const PortFiles& port)
         port.files.unread(keys, Reason::error);
         return;
     }
+    const std::string_view speed = words.size() > 3 ? words[3] : "sdr";
+    if (speed == "sdr" && has_unnamed_speed(port)) {
+        port.files.unread(keys, Reason::unsupported);
+        return;
+    }
     port.files.out.set("rate_gbps", *gbps);
     if (port.applies("infiniband", "lanes speed")) {
         port.files.out.set("lanes", *lanes);
-        const std::string_view speed = words.size() > 3 ? words[3] : "sdr";
         if (is_one_of(speed, "sdr ddr qdr fdr10 fdr edr hdr ndr xdr")) {
             port.files.out.set("speed", speed);
         } else {
@@ -38,20 +85,22 @@ void record_rate(const PortFiles& port)
     }
 }
 
-// Other drivers than mlx4 and mlx5 round the netdev's speed to an InfiniBand rate, and call all above 40G 100G.
-void record_rate_of_netdev(const PortFiles& port)
+// Drivers round the link's speed to an InfiniBand rate. Most call all above 40G 100G. mlx4 and mlx5 come close enough
+// to stand in for a netdev that cannot be seen, though mlx4 calls 1G 10G, and mlx5 calls a mode that it does not know
+// 40G.
+void record_ethernet_rate(const PortFiles& port)
 {
     const Fact netdev = port.port.get("netdev");
-    if (netdev.value == nullptr) {
-        port.files.out.unread("rate_gbps", netdev.unknown() ? netdev.reason : Reason::unsupported);
-        return;
-    }
-    const auto mbps = port.files.host.root.read_integer(netdev_folder(netdev.text()) + "/speed");
-    constexpr std::int64_t unknown_as_unsigned = 0xffffffff;
-    if (mbps && *mbps > 0 && *mbps != unknown_as_unsigned) {
+    const Result<std::int64_t> mbps = netdev.value != nullptr ? netdev_mbps(port, netdev.text()) : Errno{ENOENT};
+    const std::string_view driver = port.device.get("driver").text();
+    if (mbps) {
         port.files.out.set("rate_gbps", static_cast<double>(*mbps) / 1000);
-    } else if (mbps || mbps.error() == EINVAL) {
+    } else if (mbps.error() == EINVAL) {
         port.files.out.unread("rate_gbps", Reason::unsupported);
+    } else if (driver.empty() || driver.starts_with("mlx")) {
+        record_rate(port);
+    } else if (netdev.value == nullptr) {
+        port.files.out.unread("rate_gbps", netdev.unknown() ? netdev.reason : Reason::unsupported);
     } else {
         port.files.expected(Reason::denied).failed("rate_gbps", mbps.error());
     }
@@ -83,9 +132,8 @@ void record_link(const PortFiles& port)
     if (state == "down") { // what the other files say is then a default, or left over
         return;
     }
-    const std::string_view driver = port.device.get("driver").text();
-    if (port.is("ethernet") && !driver.empty() && !driver.starts_with("mlx")) {
-        record_rate_of_netdev(port);
+    if (port.is("ethernet")) {
+        record_ethernet_rate(port);
     } else {
         record_rate(port);
     }

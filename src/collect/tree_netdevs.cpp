@@ -1,11 +1,13 @@
 // What the files of a tree tell about netdevs. On a running host, netlink tells this and more.
 
 #include "collect/attributes.hpp"
+#include "collect/ipoib_files.hpp"
 #include "collect/pci_function.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 namespace ra {
 namespace {
@@ -33,6 +35,39 @@ Strings linked(const Root& root, const std::string& netdev, std::string_view pre
         }
     }
     return names;
+}
+
+bool is_infiniband(const Root& root, const std::string& netdev)
+{
+    constexpr std::int64_t arphrd_infiniband = 32;
+    return root.read_integer(netdev_folder(netdev) + "/type").value_or(0) == arphrd_infiniband;
+}
+
+// From each IPoIB child to its parent. A child is a virtual netdev that no link leads to, and it names its parent only
+// if it was made through sysfs.
+std::map<std::string, std::string> read_ipoib_parents(const Root& root, const std::set<std::string>& excluded)
+{
+    Strings names = root.list("/sys/class/net").value_or({});
+    std::erase_if(names, [&](const std::string& name) {
+        const auto nic = excluded.empty() ? std::nullopt : function_under(root, name);
+        return (nic && excluded.contains(nic->address)) || !is_infiniband(root, name);
+    });
+    std::map<std::int64_t, std::string> by_index;
+    for (const std::string& name : names) {
+        if (const auto index = root.read_integer(netdev_folder(name) + "/ifindex")) {
+            by_index[*index] = name;
+        }
+    }
+    std::map<std::string, std::string> parents;
+    for (const std::string& name : names) {
+        const auto lower = by_index.find(root.read_integer(netdev_folder(name) + "/iflink").value_or(0));
+        if (const auto named = root.read_value(netdev_folder(name) + "/parent")) {
+            parents[name] = *named;
+        } else if (lower != by_index.end() && lower->second != name) {
+            parents[name] = lower->second;
+        }
+    }
+    return parents;
 }
 
 struct Vlan {
@@ -108,15 +143,27 @@ public:
     }
 
 private:
-    Strings uppers_of(const std::string& name) const
+    // Empty unless the netdev is IPoIB, so that no other sets off the search.
+    std::map<std::string, std::string> ipoib_parents(const std::string& name)
+    {
+        if (!is_infiniband(root_, name)) {
+            return {};
+        }
+        if (!ipoib_parents_) {
+            ipoib_parents_ = read_ipoib_parents(root_, excluded_);
+        }
+        return *ipoib_parents_;
+    }
+
+    Strings uppers_of(const std::string& name)
     {
         Strings uppers = linked(root_, name, "upper_");
         uppers.emplace_back(base_name(root_.read_link(netdev_folder(name) + "/master").value_or("")));
         for (const Vlan& vlan : vlans_) {
             uppers.push_back(vlan.parent == name ? vlan.name : "");
         }
-        for (const std::string& sibling : root_.list(netdev_folder(name) + "/device/net").value_or({})) {
-            uppers.push_back(root_.read_value(netdev_folder(sibling) + "/parent").value_or("") == name ? sibling : "");
+        for (const auto& [child, parent] : ipoib_parents(name)) {
+            uppers.push_back(parent == name ? child : "");
         }
         return uppers;
     }
@@ -142,8 +189,7 @@ private:
         if (contains(uevent, "\nDEVTYPE=bridge") || root_.exists(folder + "/bridge")) {
             return "bridge";
         }
-        constexpr std::int64_t arphrd_infiniband = 32;
-        if (root_.read_integer(folder + "/type").value_or(0) == arphrd_infiniband) {
+        if (is_infiniband(root_, name)) {
             return "ipoib";
         }
         return root_.read_link(folder + "/device") || function_of(root_, folder) ? "physical" : "";
@@ -169,9 +215,7 @@ private:
         } else if (kind == "bond") {
             record_bond(files, name);
         } else if (kind == "ipoib") {
-            record_word(files, "ipoib.mode", "mode");
-            files.record("ipoib.pkey", "pkey", parse_id16);
-            files.record("ipoib.umcast", "umcast", parse_flag);
+            record_ipoib_files(files);
         }
         const auto function = kind == "physical" || kind == "ipoib" ? function_of(root_, files.folder) : std::nullopt;
         if (function) {
@@ -221,7 +265,7 @@ private:
 
     void record_parent(const Attributes& files, const std::string& name, const std::string& kind)
     {
-        std::string parent = root_.read_value(files.path("parent")).value_or("");
+        std::string parent = ipoib_parents(name)[name];
         if (const Vlan* vlan = find_vlan(name)) {
             parent = vlan->parent;
         } else if (const Strings lowers = linked(root_, name, "lower_");
@@ -283,6 +327,7 @@ private:
     Recorder out_;
     std::vector<Vlan> vlans_;
     std::set<std::string> excluded_;
+    std::optional<std::map<std::string, std::string>> ipoib_parents_;
     std::set<std::string> recorded_;
     std::set<std::string> climbed_;
 };

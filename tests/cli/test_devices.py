@@ -160,6 +160,15 @@ INFINIBAND_TRAPS = {
         {"port.1.state": "init", "port.1.lid": ABSENT, "port.1.sm_lid": ABSENT, "port.1.rate_gbps": 400},
     ),
     "old rate": ({f"{PORT}/rate": "2.5 Gb/sec (1X)\n"}, {"port.1.rate_gbps": 2.5, "port.1.speed": "sdr"}),
+    "speed that the kernel cannot name": (
+        {f"{PORT}/rate": "5 Gb/sec (2X SDR)\n", "sys/class/net/ib0/speed": "-1\n"},
+        {"port.1.rate_gbps": UNSUPPORTED, "port.1.speed": UNSUPPORTED},
+    ),
+    "SDR without IPoIB's word": (
+        {f"{PORT}/rate": "10 Gb/sec (4X SDR)\n", "sys/class/net/ib0/speed": "-1\n", "sys/class/net/ib0/carrier": "0\n"},
+        {"port.1.rate_gbps": 10, "port.1.speed": "sdr"},
+    ),
+    "no rate": ({f"{PORT}/rate": "0 GB/sec\n"}, {"port.1.rate_gbps": UNSUPPORTED, "port.1.lanes": UNSUPPORTED}),
     "bad rate": ({f"{PORT}/rate": "fast\n"}, {"port.1.rate_gbps": ERROR, "port.1.lanes": ERROR, "port.1.lid": 18}),
     "bad state": ({f"{PORT}/state": "9: ODD\n"}, {"port.1.state": ERROR, "port.1.phys_state": "link-up"}),
     "empty lid": ({f"{PORT}/lid": ""}, {"port.1.lid": ERROR, "port.1.sm_lid": 1}),
@@ -272,6 +281,48 @@ def test_ipoib_child_is_not_the_ports_netdev(facts_of):
     facts = facts_of(tree | child | {"sys/class/net/a.8001": Link(f"/{net}/a.8001")})
     assert facts["device.mlx4_0.port.1.netdev"] == "ib0"
     facts.expect('netdev."a.8001"', {"parent": "ib0", "ipoib.pkey": "0x8001"})
+
+
+def test_ipoib_children_are_found_among_the_virtual_netdevs(facts_of):
+    tree = hardware.mlx4()
+    broadcast = "00:ff:ff:ff:ff:12:40:1b:80:02" + ":00" * 6 + ":ff" * 4
+    iflink = tree[real_path(tree, "sys/class/net/ib1/ifindex")]
+    children = {
+        "by_sysfs": {"parent": "ib0", "pkey": "0x8001", "mode": "connected"},
+        "by_netlink": {"iflink": iflink, "ifindex": 90, "broadcast": broadcast},
+        "bond9": {"iflink": 91, "ifindex": 91},
+    }
+    for name, files in children.items():
+        tree[f"sys/class/net/{name}"] = Link(f"/sys/devices/virtual/net/{name}")
+        tree |= {f"sys/devices/virtual/net/{name}/{file}": f"{text}\n" for file, text in (files | {"type": 32}).items()}
+    facts = facts_of(tree)
+    assert sorted(facts["netdev"]) == ["by_netlink", "by_sysfs", "ib0", "ib1"]
+    facts.expect("netdev.by_sysfs", {"parent": "ib0", "ipoib.pkey": "0x8001", "ipoib.mode": "connected"})
+    facts.expect("netdev.by_netlink", {"parent": "ib1", "ipoib.pkey": "0x8002", "ipoib.mode": NOT_IN_INPUT})
+
+
+@pytest.mark.parametrize(
+    ("rate", "speed", "expected"),
+    [
+        ("40 Gb/sec (4X QDR)", "800000\n", 800),  # mlx5_ib's answer for a link mode that it does not know
+        ("40 Gb/sec (4X QDR)", "-1\n", UNSUPPORTED),
+        ("10 Gb/sec (1X QDR)", "1000\n", 1),  # mlx4_ib's for all below 40 Gb/s
+        ("25 Gb/sec (1X EDR)", None, 25),
+    ],
+)
+def test_the_rate_of_an_ethernet_port_is_its_netdevs(facts_of, rate, speed, expected):
+    facts = facts_of(hardware.mlx5_roce(), {f"{PORT}/rate": f"{rate}\n", "sys/class/net/ens1f0np0/speed": speed})
+    assert facts["device.mlx5_0.port.1.rate_gbps"] == expected
+
+
+def test_a_bonded_device_has_the_rate_of_its_fastest_link(facts_of):
+    """mlx5_ib asks the first function alone, and says 40 Gb/s when that one has lost its link."""
+    changes = {
+        "sys/class/infiniband/mlx5_bond_0/ports/1/rate": "40 Gb/sec (4X QDR)\n",
+        "sys/class/net/ens1f0np0/speed": "-1\n",
+        "sys/class/net/bond0/speed": "200000\n",
+    }
+    assert facts_of(hardware.roce_bond(), changes)["device.mlx5_bond_0.port.1.rate_gbps"] == 100
 
 
 def test_adapters_without_a_device(facts_of):

@@ -118,6 +118,11 @@ Attributes Link::attributes() const
     return Attributes(reply, sizeof(ifinfomsg));
 }
 
+bool Link::has_settings() const
+{
+    return attributes().nested(IFLA_LINKINFO).has(IFLA_INFO_DATA);
+}
+
 std::optional<Link> decode_link(std::string_view reply)
 {
     const auto header = decode<ifinfomsg>(reply);
@@ -212,7 +217,7 @@ void record_link(const Link& link, const Links& links, const Recorder& out)
         record_vlan(data, out.at("vlan"));
     } else if (link.kind == "bond") {
         record_bond(link, data, links, out.at("bond"));
-    } else if (link.kind == "ipoib") {
+    } else if (link.kind == "ipoib" && link.has_settings()) {
         record_ipoib(data, out.at("ipoib"));
     }
 }

@@ -20,6 +20,8 @@ struct Link {
     std::string reply;
 
     Attributes attributes() const;
+    // Those of its kind. Older ib_ipoib, as in MLNX_OFED before 5.5, gives them only for children made over netlink.
+    bool has_settings() const;
 };
 using Links = std::map<int, Link>; // by index
 
