@@ -1,6 +1,7 @@
 #include "collect/verbs_library.hpp"
 
 #include "base/descriptor.hpp"
+#include "collect/library_paths.hpp"
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -10,15 +11,27 @@
 #include <string>
 
 namespace ra {
+namespace {
 
-std::optional<VerbsLibrary> load_verbs_library()
+// A conda environment or a loaded module often brings a libibverbs of its own, which says nothing about the host.
+std::string library_to_load()
+{
+    const std::string name = "libibverbs.so.1";
+    const FolderRoot root("/");
+    return ::getenv("LD_LIBRARY_PATH") != nullptr ? find_verbs_library(root, library_folders(root)).value_or(name)
+                                                  : name;
+}
+
+} // namespace
+
+std::optional<VerbsLibrary> load_verbs_library(std::string* why)
 {
     // The first two load code of the caller's choice; the others change what the library sees or does.
     for (const char* name : {"RDMAV_DRIVERS", "IBV_DRIVERS", "SYSFS_PATH", "RDMAV_FORK_SAFE", "IBV_FORK_SAFE",
                              "RDMAV_HUGEPAGES_SAFE", "VERBS_LOG_FILE", "MLX5_DEBUG_FILE"}) {
         ::unsetenv(name);
     }
-    void* handle = ::dlopen("libibverbs.so.1", RTLD_NOW);
+    void* handle = ::dlopen(library_to_load().c_str(), RTLD_NOW);
     const auto bind = [&]<typename Function>(Function& function, const char* name,
                                              const char* version = "IBVERBS_1.1") {
         function = reinterpret_cast<Function>(::dlvsym(handle, name, version));
@@ -35,6 +48,9 @@ std::optional<VerbsLibrary> load_verbs_library()
         bind(library.dereg_mr, "ibv_dereg_mr")) {
         bind(library.query_gid_table, "_ibv_query_gid_table", "IBVERBS_1.11");
         return library;
+    }
+    if (const char* text = ::dlerror(); text != nullptr && why != nullptr) {
+        *why = text;
     }
     return std::nullopt;
 }

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string>
 
 namespace ra {
 
@@ -34,7 +35,9 @@ struct VerbsLibrary {
 template <typename Object>
 using VerbsHandle = std::unique_ptr<Object, int (*)(Object*)>;
 
-std::optional<VerbsLibrary> load_verbs_library();
+// The host's library, which stack.verbs_library names, whatever LD_LIBRARY_PATH says; that counts only on a host that
+// has none. If there is nothing to return, `why` gets the dynamic linker's words for it.
+std::optional<VerbsLibrary> load_verbs_library(std::string* why = nullptr);
 Result<VerbsHandle<ibv_context>> open_verbs_device(const VerbsLibrary& library, ibv_device& device);
 
 } // namespace ra

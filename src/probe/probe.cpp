@@ -187,7 +187,13 @@ private:
                                             .max_recv_sge = 1},
                                     .qp_type = IBV_QPT_RC};
         errno = 0;
-        return {library_.create_qp(&pd, &attributes), library_.destroy_qp};
+        ibv_qp* qp = library_.create_qp(&pd, &attributes);
+        if (qp == nullptr && errno == EOPNOTSUPP) { // EFA has no RC
+            attributes.qp_type = IBV_QPT_UD;
+            errno = 0;
+            qp = library_.create_qp(&pd, &attributes);
+        }
+        return {qp, library_.destroy_qp};
     }
 
     Refusal queue_refusal(int error, std::int64_t depth) const
@@ -272,9 +278,10 @@ ProbeResult run_probe(const ProbeRequest& request)
     if (!path_exists("/sys/class/infiniband_verbs")) {
         fail("ib_uverbs is not loaded, so no program can use {}; run modprobe ib_uverbs", name);
     }
-    const std::optional<VerbsLibrary> library = load_verbs_library();
+    std::string why;
+    const std::optional<VerbsLibrary> library = load_verbs_library(&why);
     if (!library) {
-        fail("cannot load libibverbs.so.1; install libibverbs and its providers (rdma-core)");
+        fail("cannot load libibverbs: {}; install it and its providers (rdma-core)", why);
     }
     int count = 0;
     const std::unique_ptr<ibv_device*, void (*)(ibv_device**)> list(library->get_device_list(&count),

@@ -1,0 +1,62 @@
+#include "collect/library_paths.hpp"
+
+#include <cerrno>
+
+namespace ra {
+namespace {
+
+// A header with a count, entries in the order that the linker tries them, and strings in an order of their own. Before
+// glibc 2.32 an older table precedes all that.
+Strings cached_folders(std::string_view file, std::string_view library)
+{
+    constexpr std::string_view magic = "glibc-ld.so.cache1.1";
+    constexpr std::size_t header_size = 48;
+    constexpr std::size_t entry_size = 24;
+    constexpr std::size_t path_in_entry = 8;
+    const std::string_view cache = file.substr(std::min(file.find(magic), file.size()));
+    const auto number_at = [&](std::size_t at) {
+        std::uint32_t number = 0;
+        cache.copy(reinterpret_cast<char*>(&number), sizeof number, at);
+        return std::min<std::size_t>(number, cache.size());
+    };
+    Strings folders;
+    std::size_t left = cache.size() < header_size ? 0 : number_at(magic.size());
+    for (std::size_t at = header_size; left > 0 && at + entry_size <= cache.size(); at += entry_size, --left) {
+        const std::string_view rest = cache.substr(number_at(at + path_in_entry));
+        if (const std::string_view path = rest.substr(0, rest.find('\0')); base_name(path) == library) {
+            folders.emplace_back(parent_path(path));
+        }
+    }
+    return folders;
+}
+
+} // namespace
+
+Strings library_folders(const Root& root)
+{
+    Strings folders = cached_folders(root.read("/etc/ld.so.cache").value_or(""), "libibverbs.so.1");
+    for (const char* prefix : {"/usr", ""}) {
+        for (const char* folder :
+             {"/lib64", "/lib/x86_64-linux-gnu", "/lib/aarch64-linux-gnu", "/lib/powerpc64le-linux-gnu",
+              "/lib/s390x-linux-gnu", "/lib/riscv64-linux-gnu", "/lib"}) {
+            folders.push_back(std::string(prefix) + folder);
+        }
+    }
+    return folders;
+}
+
+Result<std::string> find_verbs_library(const Root& root, const Strings& folders)
+{
+    int error = ENOENT;
+    for (const std::string& folder : folders) {
+        auto path = root.resolve(folder + "/libibverbs.so.1");
+        const bool narrow = path && root.read(*path).value_or("").starts_with("\177ELF\1");
+        if (path && !narrow) {
+            return path;
+        }
+        error = path.error() == EACCES ? EACCES : error;
+    }
+    return Errno{error};
+}
+
+} // namespace ra
