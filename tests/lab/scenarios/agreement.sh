@@ -80,6 +80,13 @@ typed() {
   done
 } >session.txt
 
+# shellcheck source=tests/lab/guest/libraries.sh
+source "$LAB/guest/libraries.sh"
+try_libraries
+# shellcheck source=tests/lab/guest/infiniband.sh
+source "$LAB/guest/infiniband.sh"
+try_infiniband
+
 # A GID table with a hole of 40 slots, behind which are more entries than a first query has room for.
 gid_slot() { grep -q "$2" "/sys/class/infiniband/$plain_rdma/ports/1/gids/$1" 2>/dev/null; }
 gid_slot_empty() { ! gid_slot "$1" ffff; }
