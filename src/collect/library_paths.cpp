@@ -45,14 +45,16 @@ Strings library_folders(const Root& root)
     return folders;
 }
 
-Result<std::string> find_verbs_library(const Root& root, const Strings& folders)
+Result<LibraryFile> find_verbs_library(const Root& root, const Strings& folders)
 {
     int error = ENOENT;
     for (const std::string& folder : folders) {
         auto path = root.resolve(folder + "/libibverbs.so.1");
-        const bool narrow = path && root.read(*path).value_or("").starts_with("\177ELF\1");
-        if (path && !narrow) {
-            return path;
+        if (path) {
+            auto code = root.read(*path);
+            if (!code || !code->starts_with("\177ELF\1")) { // of 32 bits
+                return LibraryFile{*std::move(path), std::move(code)};
+            }
         }
         error = path.error() == EACCES ? EACCES : error;
     }

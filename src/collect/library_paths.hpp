@@ -8,7 +8,12 @@ namespace ra {
 // first, and then its own.
 Strings library_folders(const Root& root);
 
-// The 64-bit libibverbs.so.1 in the first of the folders that has one, without links.
-Result<std::string> find_verbs_library(const Root& root, const Strings& folders);
+struct LibraryFile {
+    std::string path; // without links
+    Result<std::string> code;
+};
+
+// The 64-bit libibverbs.so.1 in the first of the folders that has one.
+Result<LibraryFile> find_verbs_library(const Root& root, const Strings& folders);
 
 } // namespace ra

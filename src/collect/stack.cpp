@@ -1,6 +1,7 @@
 #include "base/version.hpp"
 #include "collect/accounts.hpp"
 #include "collect/attributes.hpp"
+#include "collect/library_paths.hpp"
 #include "collect/ofed_info.hpp"
 #include "collect/sources.hpp"
 
@@ -71,47 +72,6 @@ void collect_bundles(const Host& host, const Recorder& out)
     } else if (!contains(script.value_or(""), "MLNX_OFED_LINUX-")) {
         record_unread(out, "doca_installed", reason);
     }
-}
-
-// Where the dynamic linker looks: the folders that its cache names for libibverbs, then its own.
-Strings library_folders(const Root& root)
-{
-    Strings folders;
-    const std::string cache = root.read("/etc/ld.so.cache").value_or("");
-    constexpr std::string_view name("/libibverbs.so.1\0", 17);
-    for (auto at = cache.find(name); at != std::string::npos; at = cache.find(name, at + 1)) {
-        const auto start = cache.rfind('\0', at) + 1;
-        folders.push_back(cache.substr(start, at - start));
-    }
-    for (const char* prefix : {"/usr", ""}) {
-        for (const char* folder :
-             {"/lib64", "/lib/x86_64-linux-gnu", "/lib/aarch64-linux-gnu", "/lib/powerpc64le-linux-gnu",
-              "/lib/s390x-linux-gnu", "/lib/riscv64-linux-gnu", "/lib"}) {
-            folders.push_back(std::string(prefix) + folder);
-        }
-    }
-    return folders;
-}
-
-struct LibraryFile {
-    std::string path;
-    Result<std::string> code;
-};
-
-Result<LibraryFile> find_verbs_library(const Root& root, const Strings& folders)
-{
-    int error = ENOENT;
-    for (const std::string& folder : folders) {
-        auto path = root.resolve(folder + "/libibverbs.so.1");
-        if (path) {
-            auto code = root.read(*path);
-            if (!code || !code->starts_with("\177ELF\1")) { // of 32 bits
-                return LibraryFile{*std::move(path), std::move(code)};
-            }
-        }
-        error = path.error() == EACCES ? EACCES : error;
-    }
-    return Errno{error};
 }
 
 // The N that it expects in libNAME-rdmavN.so.

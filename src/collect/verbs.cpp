@@ -167,7 +167,8 @@ void collect_verbs(const Host& host, const Recorder& out)
     const std::vector<View> devices = host.devices();
     // Listing the devices would load ib_uverbs.
     const bool may_list = !devices.empty() && path_exists("/sys/class/infiniband_verbs");
-    const std::optional<VerbsLibrary> library = may_list ? load_verbs_library() : std::nullopt;
+    std::string load_error;
+    const std::optional<VerbsLibrary> library = may_list ? load_verbs_library(&load_error) : std::nullopt;
     int count = 0;
     const std::unique_ptr<ibv_device*, void (*)(ibv_device**)> list(
         library ? library->get_device_list(&count) : nullptr, library ? library->free_device_list : nullptr);
@@ -181,6 +182,9 @@ void collect_verbs(const Host& host, const Recorder& out)
             std::find_if(listed.begin(), listed.end(), [&](auto* one) { return device.name() == one->name; });
         if (found == listed.end()) {
             record_unlisted(host, device, place);
+            if (!load_error.empty()) {
+                place.set("verbs.open_error", load_error);
+            }
             continue;
         }
         place.set("verbs.listed", true);

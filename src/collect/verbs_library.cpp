@@ -16,10 +16,13 @@ namespace {
 // A conda environment or a loaded module often brings a libibverbs of its own, which says nothing about the host.
 std::string library_to_load()
 {
-    const std::string name = "libibverbs.so.1";
-    const FolderRoot root("/");
-    return ::getenv("LD_LIBRARY_PATH") != nullptr ? find_verbs_library(root, library_folders(root)).value_or(name)
-                                                  : name;
+    if (::getenv("LD_LIBRARY_PATH") != nullptr) {
+        const FolderRoot root("/");
+        if (const auto library = find_verbs_library(root, library_folders(root))) {
+            return library->path;
+        }
+    }
+    return "libibverbs.so.1";
 }
 
 } // namespace

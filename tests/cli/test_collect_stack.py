@@ -1,5 +1,7 @@
 """stack.*"""
 
+import struct
+
 import pytest
 from software_trees import ABSENT, DENIED, NOT_IN_INPUT, UNSUPPORTED
 from software_trees import snapshots as snapshots
@@ -64,10 +66,28 @@ def test_a_provider_that_its_folder_lacks_is_looked_for_among_all_libraries(snap
     assert facts["stack.provider_libraries"] == ["mlx4-rdmav34", "mlx5-rdmav25", "mlx5-rdmav34"]
 
 
+def linker_cache(*paths):
+    """The entries are in the order of preference; ldconfig lays their strings out in another."""
+    strings = "".join(f"{path}\0" for path in reversed(paths)).encode()
+    start = 48 + 24 * len(paths)
+    places = [start + (b"\0" + strings).index(f"\0{path}\0".encode()) for path in paths]
+    entries = b"".join(struct.pack("=iIIIQ", 0x303, place, place, 0, 0) for place in places)
+    return struct.pack("=20sII20x", b"glibc-ld.so.cache1.1", len(paths), len(strings)) + entries + strings
+
+
+@pytest.mark.parametrize("length", [20, 50, 72, 80])
+def test_a_cut_linker_cache_leaves_the_usual_folders(snapshots, length):
+    cache = linker_cache("/opt/lib/libibverbs.so.1")[:length]
+    facts = snapshots({"etc/ld.so.cache": cache, "usr/lib64/libibverbs.so.1": b"\x7fELF\x02"})
+    assert facts["stack.verbs_library"] == "/usr/lib64/libibverbs.so.1"
+
+
 def test_libraries_are_those_that_the_linker_would_load(snapshots):
     facts = snapshots(
         {
-            "etc/ld.so.cache": b"cache\0/lib/libibverbs.so.1\0/opt/rdma/lib/libibverbs.so.1\0",
+            "etc/ld.so.cache": linker_cache(
+                "/lib/libibverbs.so.1", "/opt/rdma/lib/libibverbs.so.1", "/usr/lib64/libibverbs.so.1"
+            ),
             "lib/libibverbs.so.1": b"\x7fELF\x01",
             "usr/lib64/libibverbs.so.1": Link("libibverbs.so.1.1.22.4"),
             "usr/lib64/libibverbs.so.1.1.22.4": b"\x7fELF\x02",

@@ -10,6 +10,12 @@ def test_the_callers_library_path_does_not_replace_the_hosts_library(guest):
     assert private["device"]["rxe0"]["caps"] == node["device"]["rxe0"]["caps"]
 
 
+def test_snapshot_says_why_the_library_does_not_load(guest):
+    verbs = guest.snapshot("damaged-library")["device"]["rxe0"]["verbs"]
+    assert verbs["listed"] is False
+    assert verbs["open_error"].endswith("libibverbs.so.1: file too short")
+
+
 def test_probe_says_why_the_library_does_not_load(guest):
     assert guest.status("damaged-library-probe") == 2
     assert "libibverbs.so.1: file too short" in guest.text("damaged-library-probe.err")
