@@ -12,8 +12,9 @@ constexpr std::int64_t mellanox = 0x15b3;
 // Ethernet functions for which the kernel has an RDMA driver, beside Mellanox's and Chelsio's.
 constexpr std::string_view rdma_ethernet_ids =
     "8086:1591 8086:1592 8086:1593 8086:1599 8086:159a 8086:159b 8086:37ce 8086:37cf 8086:37d0 8086:37d1 8086:37d2 "
-    "8086:37d3 "                                                                                 // irdma: E810, X722
-    "14e4:16d6 14e4:16d7 14e4:16d8 14e4:1750 14e4:1751 14e4:1752 14e4:1760 "                     // bnxt_re
+    "8086:37d3 8086:0dda " // irdma: E810, X722
+    "14e4:1614 14e4:16d6 14e4:16d7 14e4:16d8 14e4:16d9 14e4:1750 14e4:1751 14e4:1752 14e4:1760 14e4:1761 14e4:1762 "
+    "14e4:1763 "                                                                                 // bnxt_re
     "1077:1634 1077:1644 1077:1654 1077:1656 1077:1666 1077:8070 "                               // qedr
     "19e5:a222 19e5:a223 19e5:a224 19e5:a225 19e5:a226 19e5:a228 "                               // hns
     "1d0f:efa0 1d0f:efa1 1d0f:efa2 1d0f:efa3 1ded:107f 15ad:0820 1137:00cf 8086:24f0 8086:24f1"; // efa, erdma, ...
