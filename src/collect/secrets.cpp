@@ -1,13 +1,11 @@
 #include "collect/secrets.hpp"
 
-#include "collect/sources.hpp"
+#include "facts/meaning.hpp"
 
 #include <algorithm>
 
 namespace ra {
 namespace {
-
-constexpr std::string_view mask = "<masked>";
 
 bool names_secret(std::string_view name)
 {
@@ -31,7 +29,7 @@ std::string mask_login(std::string value)
     const auto start = value.find(marker);
     const auto end = value.rfind('@');
     if (start != std::string::npos && end != std::string::npos && end > start + marker.size()) {
-        value.replace(start + marker.size(), end - start - marker.size(), mask);
+        value.replace(start + marker.size(), end - start - marker.size(), masked_text);
     }
     return value;
 }
@@ -41,13 +39,13 @@ std::string mask_login(std::string value)
 std::string mask_secret(std::string_view name, std::string_view value)
 {
     if (!value.empty() && names_secret(name)) {
-        return std::string(mask);
+        return std::string(masked_text);
     }
     // Assignments inside the value: ?token=... in a URL, systemd.setenv=PASSWORD=...
     std::size_t start = 0;
     for (std::size_t at = 0; at < value.size(); ++at) {
         if (value[at] == '=' && names_secret(value.substr(start, at - start))) {
-            return mask_login(std::string(value.substr(0, at + 1))) + std::string(mask);
+            return mask_login(std::string(value.substr(0, at + 1))) + std::string(masked_text);
         }
         if (contains("=?&;, ", value.substr(at, 1))) {
             start = at + 1;

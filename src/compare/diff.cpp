@@ -89,9 +89,18 @@ Diff compare(const Snapshot& a, const Snapshot& b, const RuleSet& rules, const s
     for (NotCompared& unread : unread_on_both(a, b, pairing)) {
         diff.not_compared.push_back(std::move(unread));
     }
+    const auto as_root = [](const Snapshot& node) { return node.meta && node.meta->as_root == true; };
+    for (NotCompared& fact : diff.not_compared) {
+        if (std::max(fact.a, fact.b) == Reason::denied && (fact.a != Reason::denied || as_root(a)) &&
+            (fact.b != Reason::denied || as_root(b))) {
+            fact.why = "hidden even from root, as in a container";
+        }
+    }
     diff.differences = fold_changes(walk.changes, ignore, diff.ignored);
     add_notes(diff, walk.others, pairing, ignore);
-    diff.findings = judge_pair(rules, a, b, Snapshot(), partner_ports(pairing.devices)).findings;
+    Judgement judgement = judge_pair(rules, a, b, Snapshot(), partner_ports(pairing.devices));
+    diff.findings = std::move(judgement.findings);
+    diff.not_evaluated = std::move(judgement.not_evaluated);
     diff.pair_findings = diff.findings.size();
     drop_ignored_findings(diff, ignore);
     if (walk.compared == 0) {

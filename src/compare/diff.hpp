@@ -51,6 +51,7 @@ struct Diff {
     std::vector<NotCompared> not_compared;
     std::vector<Finding> findings; // of the pair, then of each side
     std::size_t pair_findings = 0;
+    std::vector<NotEvaluated> not_evaluated; // pair rules; check lists those of each side
     std::size_t equal = 0;
     std::size_t ignored = 0;
 };

@@ -99,6 +99,10 @@ private:
             }
             return;
         }
+        if (counts && contains(x.text(), masked_text) && x.text() == y.text()) {
+            skip(a, b, "secret", Reason::excluded);
+            return;
+        }
         walk_.compared += counts ? 1 : 0;
         if (x.value != nullptr && y.value != nullptr ? same_meaning(*spec, *x.value, *y.value)
                                                      : says_nothing(x) && says_nothing(y)) {

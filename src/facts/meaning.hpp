@@ -8,6 +8,9 @@
 
 namespace ra {
 
+// What a snapshot holds in place of a secret.
+constexpr std::string_view masked_text = "<masked>";
+
 // Versions as versions, sets as sets, Y as 1, and approximate facts within their tolerance.
 bool same_meaning(const FactSpec& spec, const Value& a, const Value& b);
 

@@ -69,6 +69,10 @@ Json not_compared_json(const std::vector<NotCompared>& facts)
 
 std::string diff_json(const Diff& diff, bool all)
 {
+    Json not_evaluated = Json::array();
+    for (const NotEvaluated& blocked : diff.not_evaluated) {
+        not_evaluated.add(not_evaluated_json(blocked));
+    }
     Json document = Json::document();
     document.set("verdict", name_of(diff.verdict))
         .set("nodes", names_json(diff.nodes))
@@ -76,6 +80,7 @@ std::string diff_json(const Diff& diff, bool all)
         .set("notes", differences_json(diff.notes, diff))
         .set("not_compared", not_compared_json(diff.not_compared))
         .set("findings", findings_json(diff.findings))
+        .set("not_evaluated", std::move(not_evaluated))
         .set("incomplete", diff.incomplete)
         .set("equal", diff.equal)
         .set("ignored", diff.ignored);

@@ -38,7 +38,8 @@ public:
         if (all_) {
             everything_else();
         }
-        const bool more = !all_ && (!diff_.hidden.empty() || !diff_.not_compared.empty());
+        const bool more =
+            !all_ && (!diff_.hidden.empty() || !diff_.not_compared.empty() || !diff_.not_evaluated.empty());
         return text_ + terminal_.paragraph("", diff_tally(diff_) + (more ? " Show them with --all." : ""));
     }
 
@@ -218,6 +219,10 @@ private:
         for (const NotCompared& fact : diff_.not_compared) {
             const std::string where = fact.a && fact.b ? "" : " on " + (fact.a ? diff_.nodes.a : diff_.nodes.b);
             note("unknown", fmt::format("{}{}: {}", subjects_phrase({fact.names}, 1), where, fact.why));
+        }
+        for (const NotEvaluated& blocked : diff_.not_evaluated) {
+            note("unknown", fmt::format("{} [{}]: not judged, for lack of {}", blocked.subject, blocked.rule,
+                                        blocked.unknown.empty() ? "facts" : blocked.unknown[0].fact));
         }
     }
 

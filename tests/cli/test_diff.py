@@ -168,6 +168,35 @@ def test_unknown_is_listed_and_neither_equal_nor_different(diff):
     assert diff(roce_node(1), without(roce_node(2), name)).code == 1
 
 
+@pytest.mark.parametrize(("as_root", "why"), [("false", "needs root"), ("true", "hidden even from root")])
+def test_root_is_asked_for_only_where_it_was_lacking(diff, as_root, why):
+    hidden = without(twin(), "host.bios_version")
+    meta = META + f"as_root = {as_root}\n"
+    result = diff(roce_node(1), hidden, unread_b={"host.bios_version": "denied"}, meta_b=meta)
+    [fact] = [fact for fact in result.json["not_compared"] if fact["fact"] == "host.bios_version"]
+    assert fact["why"].startswith(why)
+
+
+def test_two_masked_secrets_are_not_called_equal(diff):
+    secret = {"module.lnet.loaded": True, "module.lnet.param.key": "<masked>"}
+    result = diff(roce_node(1) | secret, twin() | secret)
+    assert (result.code, result.json["differences"]) == (0, [])
+    assert [fact["names"]["a"] for fact in result.json["not_compared"] if fact["why"] == "secret"] == [
+        "module.lnet.param.key"
+    ]
+
+
+def test_a_pair_rule_that_lacks_a_fact_is_listed(diff, audit):
+    def blocked(result):
+        return {entry["rule"] for entry in result.json["not_evaluated"]}
+
+    assert "pair-roce-mtu" not in blocked(diff(roce_node(1), twin()))
+    names = ["netdev.enp0s0.mtu", "device.rocep0s0.port.1.active_mtu"]
+    unread = without(twin(), 'netdev."enp0s0".mtu', names[1])
+    assert "pair-roce-mtu" in blocked(diff(roce_node(1), unread, unread_b=dict.fromkeys(names, "error")))
+    assert "[pair-roce-mtu]: not judged, for lack of b." in " ".join(audit("diff", "a", "b", "--all").out.split())
+
+
 def test_unknown_on_both_sides_is_listed_once(diff):
     a, b = "device.mlx5_0.pci.max_payload", "device.rocep0s0.pci.max_payload"
     result = diff(roce_node(1), twin(), unread_a={a: "denied"}, unread_b={b: "denied"})

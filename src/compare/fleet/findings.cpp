@@ -68,9 +68,14 @@ void FindingFolder::add(Id node, const Verdict& verdict)
         add_incomplete(node, text);
     }
     for (const NotEvaluated& blocked : verdict.not_evaluated) {
-        add_node(not_evaluated_[blocked.rule], node);
+        add_not_evaluated(node, blocked.rule);
     }
     waivers_used_.insert(verdict.waivers_used.begin(), verdict.waivers_used.end());
+}
+
+void FindingFolder::add_not_evaluated(Id node, const std::string& rule)
+{
+    add_node(not_evaluated_[rule], node);
 }
 
 void FindingFolder::finish(Fleet& fleet)

@@ -225,6 +225,11 @@ private:
                     record(finding, nodes);
                 }
             }
+            for (const NotEvaluated& blocked : judgement.not_evaluated) {
+                for (const Id node : nodes) {
+                    findings_.add_not_evaluated(node, blocked.rule);
+                }
+            }
         } catch (const Error& error) {
             for (const Id node : nodes) {
                 findings_.add_incomplete(node, error.what());

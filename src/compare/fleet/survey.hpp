@@ -63,6 +63,7 @@ public:
     void add(Id node, const Verdict& verdict);
     void add(Id node, const Finding& finding, std::optional<std::size_t> waiver);
     void add_incomplete(Id node, const std::string& text);
+    void add_not_evaluated(Id node, const std::string& rule);
     void finish(Fleet& fleet);
 
 private:
