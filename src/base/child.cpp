@@ -130,6 +130,10 @@ Child::~Child()
     if (pid_ > 0) {
         if (outcome_ == Outcome::running) {
             ::kill(pid_, SIGKILL);
+        } else if (outcome_ == Outcome::finished) {
+            // Its end of the pipe closes once its memory is freed, which is most of the wait.
+            pollfd hang_up{pipe_.get(), 0, 0};
+            ::poll(&hang_up, 1, 20);
         }
         reap(pid_, std::chrono::milliseconds(outcome_ == Outcome::finished ? 20 : 1));
     }

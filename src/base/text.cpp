@@ -23,19 +23,6 @@ std::optional<T> parse_whole(std::string_view text, How how)
     return value;
 }
 
-template <typename Test>
-bool any_word(std::string_view words, Test test)
-{
-    while (!words.empty()) {
-        const std::string_view word(words.begin(), std::find_if(words.begin(), words.end(), is_blank));
-        if (test(word)) {
-            return true;
-        }
-        words.remove_prefix(std::min(word.size() + 1, words.size()));
-    }
-    return false;
-}
-
 bool has_hex_prefix(std::string_view text)
 {
     return text.starts_with("0x") || text.starts_with("0X");
@@ -145,12 +132,25 @@ std::optional<std::pair<std::string_view, std::string_view>> split_once(std::str
 
 bool is_one_of(std::string_view word, std::string_view words)
 {
-    return any_word(words, [&](std::string_view one) { return one == word; });
+    for (auto at = word.empty() ? npos : words.find(word); at != npos; at = words.find(word, at + 1)) {
+        const std::size_t end = at + word.size();
+        if ((at == 0 || words[at - 1] == ' ') && (end == words.size() || words[end] == ' ')) {
+            return !contains(word, " ");
+        }
+    }
+    return false;
 }
 
 bool matches_any(std::string_view globs, std::string_view text)
 {
-    return any_word(globs, [&](std::string_view glob) { return matches_glob(glob, text); });
+    while (!globs.empty()) {
+        const std::string_view glob(globs.begin(), std::find_if(globs.begin(), globs.end(), is_blank));
+        if (!glob.empty() && matches_glob(glob, text)) {
+            return true;
+        }
+        globs.remove_prefix(std::min(glob.size() + 1, globs.size()));
+    }
+    return false;
 }
 
 std::string join(const Strings& parts, std::string_view separator)

@@ -7,9 +7,10 @@ namespace {
 
 constexpr std::string_view zero_half = "0000:0000:0000:0000";
 // The kernel fills the lowest free slot, so only removed addresses leave holes. No hardware table is longer than the
-// long one; a host can have hundreds of VFs, each with few addresses.
-constexpr int short_hole = 16;
+// first; a host can have hundreds of VFs, each with few addresses.
 constexpr int long_hole = 256;
+constexpr int long_hole_of_vf = 16;
+constexpr int short_hole = 8;
 
 std::string_view from_first_slot(std::string_view link_layer)
 {
@@ -135,7 +136,7 @@ GidTable record_gids(const Attributes& port, std::string_view link_layer, bool o
     } else if (live) {
         slots.search(0, short_hole);
     } else {
-        slots.search(*indexes, of_virtual_function ? short_hole : long_hole);
+        slots.search(*indexes, of_virtual_function ? long_hole_of_vf : long_hole);
     }
     return slots.table;
 }
@@ -150,10 +151,11 @@ void record_later_gids(const PortFiles& port, const std::optional<std::vector<in
                 slots.record(name, slots.read(name));
             }
         }
-    } else if (!port.is_virtual()) {
+    } else {
         const std::vector<View> found = known.children();
         const std::int64_t last = found.empty() ? -1 : parse_integer(found.back().name()).value_or(-1);
-        slots.search(static_cast<int>(last) + 1 + short_hole, long_hole);
+        slots.search(static_cast<int>(last) + 1 + short_hole,
+                     (port.is_virtual() ? long_hole_of_vf : long_hole) - short_hole);
     }
     // The netdevs have been read by now. They include every VLAN of the port, but a macvlan or a bridge only if an
     // earlier GID named it.

@@ -41,9 +41,12 @@ void collect_services(const Host& host, const Recorder& out)
         record_process_limits(limits.value_or(""), out.at(name), why_untold(host, limits));
     }
     // Under socket activation sshd runs only once someone has connected, which says nothing about the host.
-    const Strings sockets = host.root.list("/etc/systemd/system/sockets.target.wants").value_or({});
+    const auto is_wanted = [&](const std::string& socket) {
+        const std::string link = "/etc/systemd/system/sockets.target.wants/" + socket;
+        return host.root.read_link(link) || host.root.exists(link);
+    };
     if (!daemons.folders.contains("sshd") && daemons.others == Reason::absent &&
-        (is_one_of("ssh.socket", join(sockets, " ")) || is_one_of("sshd.socket", join(sockets, " ")))) {
+        (is_wanted("ssh.socket") || is_wanted("sshd.socket"))) {
         out.unread("sshd.**", Reason::unsupported);
     }
 }
