@@ -13,6 +13,28 @@
 #include <climits>
 
 namespace ra {
+namespace {
+
+// A few paths come up again and again. The many others would fill memory, so it is cleared now and then.
+template <typename Memory, typename Read>
+Result<std::string> remembered(Memory& memory, const std::string& path, Read read)
+{
+    constexpr std::size_t most_paths = 1024;
+    constexpr std::size_t longest_text = 16384;
+    if (const auto seen = memory.find(path); seen != memory.end()) {
+        return seen->second;
+    }
+    Result<std::string> text = read();
+    if (memory.size() >= most_paths) {
+        memory.clear();
+    }
+    if (!text || text->size() <= longest_text) {
+        memory.emplace(path, text);
+    }
+    return text;
+}
+
+} // namespace
 
 Result<std::string> Root::resolve(const std::string& path) const
 {
@@ -136,9 +158,15 @@ Result<Descriptor> FolderRoot::open(const std::string& path) const
 
 Result<std::string> FolderRoot::read_at(const std::string& path, std::size_t limit) const
 {
-    const auto file = open(path);
-    const bool attribute = path.starts_with("/sys/") || path.starts_with("/proc/sys/") || path.ends_with("/comm");
-    return file ? read_all(file->get(), limit, attribute ? ShortRead::ends : ShortRead::goes_on) : Errno{file.error()};
+    const bool sysctl = path.starts_with("/proc/sys/");
+    const bool attribute = sysctl || path.starts_with("/sys/") || path.ends_with("/comm");
+    const auto read = [&]() -> Result<std::string> {
+        const auto file = open(path);
+        return file ? read_all(file->get(), limit, attribute ? ShortRead::ends : ShortRead::goes_on)
+                    : Errno{file.error()};
+    };
+    const bool setting = limit == default_limit && (sysctl || path.starts_with("/etc/"));
+    return setting ? remembered(settings_, path, read) : read();
 }
 
 int FolderRoot::read_lines_at(const std::string& path, const LineReader& take) const
@@ -182,19 +210,11 @@ Result<FileStatus> FolderRoot::status_at(const std::string& path) const
 
 Result<std::string> FolderRoot::link_at(const std::string& path) const
 {
-    if (const auto seen = links_.find(path); seen != links_.end()) {
-        return seen->second;
-    }
-    std::array<char, PATH_MAX> target;
-    const ssize_t length = ::readlink((folder_ + path).c_str(), target.data(), target.size());
-    const Result<std::string> link =
-        length < 0 ? Errno{errno} : Result(std::string(target.data(), static_cast<std::size_t>(length)));
-    // The folders on the way to a file come up again and again; the files themselves do not, and would fill memory.
-    constexpr std::size_t most_remembered = 1024;
-    if (links_.size() >= most_remembered) {
-        links_.clear();
-    }
-    return links_.emplace(path, link).first->second;
+    return remembered(links_, path, [&]() -> Result<std::string> {
+        std::array<char, PATH_MAX> target;
+        const ssize_t length = ::readlink((folder_ + path).c_str(), target.data(), target.size());
+        return length < 0 ? Errno{errno} : Result(std::string(target.data(), static_cast<std::size_t>(length)));
+    });
 }
 
 } // namespace ra

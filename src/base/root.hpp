@@ -56,8 +56,8 @@ private:
     Result<std::string> locate(const std::string& path) const;
 };
 
-// A folder of this machine: "/", a mounted host, or a captured tree. It remembers links, so one serves for one look at
-// the folder, and for one thread.
+// A folder of this machine: "/", a mounted host, or a captured tree. It remembers links, sysctls and the files in
+// /etc, so one serves for one look at the folder, and for one thread.
 class FolderRoot final : public Root {
 public:
     explicit FolderRoot(std::string folder);
@@ -76,6 +76,7 @@ private:
 
     std::string folder_; // without a trailing slash, so empty for "/"
     mutable std::unordered_map<std::string, Result<std::string>> links_;
+    mutable std::unordered_map<std::string, Result<std::string>> settings_;
 };
 
 } // namespace ra

@@ -32,7 +32,7 @@ const CatalogueNode& subject_entry(const Rule& rule)
                                                          : Path{std::string(name_of(rule.each)), "*"});
 }
 
-void read_settings(Rule& rule, const RuleDefinition& definition)
+void read_settings(Rule& rule, const RuleDefinition& definition, Compiling compiling)
 {
     rule.each = read_each(*definition.find("each"));
     for (const auto& [key, item] : definition.keys) {
@@ -50,15 +50,16 @@ void read_settings(Rule& rule, const RuleDefinition& definition)
             rule.either_way = item->boolean();
         } else if (key == "on_partial_input") {
             rule.on_partial_input = item->boolean();
-        } else if (key == "summary") {
+        } else if (key == "summary" && compiling == Compiling::at_once) {
             rule.summary = trim(item->text());
         } else if (key == "symptom") {
             rule.symptom = trim(item->text());
-        } else if (key == "sources") {
+        } else if (key == "sources" && compiling == Compiling::at_once) {
             rule.sources = item->texts();
         } else if (key == "concerns") {
             for (const std::string& text : item->texts()) {
-                rule.concerns.push_back(read_fact_pattern(text, *item));
+                rule.concerns.push_back(compiling == Compiling::at_once ? read_fact_pattern(text, *item)
+                                                                        : to_path(text));
             }
         }
     }
@@ -101,6 +102,9 @@ void read_texts(Rule& rule, const RuleDefinition& definition, Rulebook& book, Co
     }
     if (applies != nullptr) {
         rule.applies = code(&lang::Compiler::condition, *applies);
+        if (rule.each != Each::pair) {
+            rule.applies->tree(); // every host needs it, and for now the collectors are still at work
+        }
     }
     for (const Severity severity : {Severity::error, Severity::warning, Severity::advice}) {
         if (const Item* condition = given(name_of(severity))) {
@@ -188,6 +192,8 @@ Path read_fact_pattern(const std::string& text, const Item& source)
 
 RuleSet compile_rules(const RuleFiles& files, Compiling compiling)
 {
+    // A site's file can break any rule, and that must show whether or not the host needs it.
+    compiling = files.site_files.empty() ? compiling : Compiling::at_once;
     const auto book = std::make_shared<Rulebook>();
     RuleSet set{book, {}, files.site_files};
     for (const auto& [name, definitions] : files.tables) {
@@ -199,9 +205,8 @@ RuleSet compile_rules(const RuleFiles& files, Compiling compiling)
         rule.id = id;
         rule.position = definition.last->position();
         rule.site = definition.layer > 0;
-        read_settings(rule, definition);
-        // A site's file can break any rule, and that must show whether or not the host needs it.
-        read_texts(rule, definition, *book, files.site_files.empty() ? compiling : Compiling::at_once);
+        read_settings(rule, definition, compiling);
+        read_texts(rule, definition, *book, compiling);
         set.ids.push_back(id);
     }
     for (std::size_t i = 0; i < set.ids.size(); ++i) {

@@ -74,7 +74,7 @@ RuleFiles read_rule_files(const Strings& site_folders, Examples examples);
 // One file alone, without the rules in the binary.
 RuleFiles parse_rule_file(std::string_view text, const std::string& name);
 // Most texts are never needed for one host. With `on_use`, `files` must outlive the rules, one thread may judge with
-// them, and Rule::texts and Program::facts are not filled in.
+// them, and what only describes a rule (summary, sources, texts, facts) is left out.
 enum class Compiling { at_once, on_use };
 RuleSet compile_rules(const RuleFiles& files, Compiling compiling = Compiling::at_once);
 

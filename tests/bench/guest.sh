@@ -18,9 +18,38 @@ exit 0
 END
 chmod +x /run/usual-tools
 
+# seconds RUNS COMMAND: the wall time of each run.
+seconds() {
+  hyperfine -N --style none --runs "$1" --export-json /run/times.json "$2" 2>/dev/null
+  sed -n '/"times"/,/\]/s/^ *\([0-9.]\+\),\?$/\1/p' /run/times.json
+}
+
+median() { sort -n "$1" | awk '{ all[NR] = $1 } END { print (all[int((NR + 1) / 2)] + all[int(NR / 2) + 1]) / 2 }'; }
+
+missed=0
+# judge PEER TARGET
+judge() {
+  awk -v peer="$1" -v target="$2" -v ours="$(median "check-beside-$1.txt")" -v theirs="$(median "$1.txt")" 'BEGIN {
+    printf "check %.3f s, %s %.3f s: %.1f times as fast; the target is %d\n", ours, peer, theirs, theirs / ours, target
+    exit theirs / ours < target
+  }' || missed=1
+}
+
+# race PEER ROUNDS RUNS COMMAND: they take turns, since an emulated guest's speed drifts with the load on its host.
+race() {
+  rm -f "$1.txt" "check-beside-$1.txt"
+  for _ in $(seq "$2"); do
+    seconds "$3" 'rdma-audit check --timeout 120' >>"check-beside-$1.txt"
+    seconds 1 "$4" >>"$1.txt"
+  done
+}
+
 rdma-audit check --timeout 120 >/dev/null
-hyperfine -N --style basic --warmup 2 --runs 10 --export-json times.json 'rdma-audit check --timeout 120' /run/usual-tools
+/run/usual-tools >/dev/null 2>&1
+race usual-tools 40 1 /run/usual-tools
+judge usual-tools 3
 if command -v sos >/dev/null; then
-  hyperfine -N --style basic --runs 1 --export-json sos.json \
-    'sos report --batch --tmp-dir /run -o infiniband,networking,kernel'
+  race sos 3 10 'sos report --batch --tmp-dir /run -o infiniband,networking,kernel'
+  judge sos 100
 fi
+exit $missed
