@@ -2,6 +2,7 @@
 
 #include "collect/processes.hpp"
 #include "collect/sources.hpp"
+#include "facts/recorded_names.hpp"
 
 #include <fmt/core.h>
 
@@ -131,7 +132,7 @@ void collect_cgroups(const Host& host, const Recorder& out)
     for (const auto& [name, folder] : daemons.folders) {
         collect_member(host, name, host.root.read(folder + "/cgroup"), out);
     }
-    for (const std::string_view name : split_words(daemon_names)) {
+    for (const std::string_view name : split_words(recorded::daemons)) {
         if (!daemons.folders.contains(std::string(name))) {
             record_unread(out.at("device").at("*").at("cgroup").at(name), "*", daemons.others);
         }

@@ -1,6 +1,7 @@
 #include "collect/secrets.hpp"
 #include "collect/sources.hpp"
 #include "facts/meaning.hpp"
+#include "facts/recorded_names.hpp"
 
 #include <fmt/core.h>
 
@@ -20,9 +21,7 @@ using Settings = std::map<std::string, Setting>;
 
 bool steers_rdma(std::string_view name)
 {
-    return matches_any("NCCL_* RCCL_* UCX_* UCC_* FI_* RDMAV_* IBV_* MLX4_* MLX5_* PSM2_* PSM3_* NVSHMEM_* OMPI_MCA_*",
-                       name) &&
-           name.find_first_of(" \t*$+") == std::string_view::npos;
+    return matches_any(recorded::variables, name) && name.find_first_of(" \t*$+") == std::string_view::npos;
 }
 
 // The commands on one line of a shell script, each as its words without quotes. Nothing is expanded.

@@ -3,6 +3,7 @@
 #include "collect/secrets.hpp"
 #include "collect/sources.hpp"
 #include "facts/meaning.hpp"
+#include "facts/recorded_names.hpp"
 
 #include <algorithm>
 #include <map>
@@ -13,10 +14,6 @@ namespace {
 // Each mention of one of these adds to the earlier ones. Of any other option the last counts.
 constexpr std::string_view cumulative_options =
     "iommu intel_iommu amd_iommu intremap pci hugepages hugepagesz isolcpus cgroup_disable";
-constexpr std::string_view other_options =
-    "iommu.* arm_smmu* swiotlb pcie_* default_hugepagesz transparent_hugepage mem mem_encrypt init_on_alloc numa "
-    "numa_balancing nohz_full rcu_nocbs irqaffinity nosmt maxcpus nr_cpus idle *.max_cstate intel_pstate amd_pstate "
-    "mitigations ipv6.disable lockdown module.sig_enforce";
 
 } // namespace
 
@@ -72,14 +69,14 @@ void record_cmdline(std::string_view text, const Recorder& out)
     std::map<std::string, Strings> chosen;
     for (const KernelOption& option : parse_cmdline(text)) {
         const std::string name = kernel_name(option.name);
-        if (matches_any(other_options, name)) {
-            chosen[name] = {option.value.value_or("Y")};
-        } else if (is_one_of(name, cumulative_options)) {
+        if (is_one_of(name, cumulative_options)) {
             Strings& values = chosen[name];
             // Boot loaders often repeat an option, which changes nothing; huge page counts go with the size before.
             if (values.empty() || values.back() != option.value || name == "hugepages") {
                 values.push_back(option.value.value_or("Y"));
             }
+        } else if (matches_any(recorded::boot_options, name)) {
+            chosen[name] = {option.value.value_or("Y")};
         }
     }
     for (const auto& [name, values] : chosen) {

@@ -3,6 +3,7 @@
 #include "collect/kernel_options.hpp"
 #include "collect/secrets.hpp"
 #include "facts/meaning.hpp"
+#include "facts/recorded_names.hpp"
 
 #include <fmt/core.h>
 
@@ -60,15 +61,7 @@ const Result<std::vector<ConfigFile>>& modprobe_files(const Host& host)
 
 bool is_rdma_module(std::string_view name)
 {
-    constexpr std::string_view core = "ib_* iw_* rdma_* rdmavt siw";
-    constexpr std::string_view drivers =
-        "mlx4_* mlx5_* mlx_compat mlxdevm mlxfw hfi1 opa_vnic rv irdma i40iw ice i40e idpf bnxt_re bnxt_en qedr qede "
-        "qed cxgb4 efa erdma hns_roce* mana_ib ionic ionic_rdma ocrdma usnic_verbs vmw_pvrdma";
-    constexpr std::string_view users = "ko2iblnd lnet lustre beegfs nvme_rdma nvmet_rdma rpcrdma svcrdma xprtrdma "
-                                       "rds_rdma smc rtrs_* rnbd_* 9pnet_rdma";
-    constexpr std::string_view peer_memory = "nvidia_peermem nv_peer_mem efa_nv_peermem nvidia_fs gdrdrv";
-    return !contains(name, "*") && (matches_any(core, name) || matches_any(drivers, name) || matches_any(users, name) ||
-                                    matches_any(peer_memory, name));
+    return !contains(name, "*") && matches_any(recorded::modules, name);
 }
 
 bool is_module_setting(std::string_view parameter)

@@ -2,6 +2,7 @@
 
 #include "collect/host_text.hpp"
 #include "collect/sources.hpp"
+#include "facts/recorded_names.hpp"
 
 #include <cerrno>
 #include <set>
@@ -52,7 +53,7 @@ Daemons find_daemons(const Host& host)
         }
         const std::string folder = "/proc/" + pid;
         const std::string name = name_of_process(host.root, folder);
-        if (is_one_of(name, daemon_names) && !daemons.folders.contains(name) &&
+        if (is_one_of(name, recorded::daemons) && !daemons.folders.contains(name) &&
             is_the_daemon(host.root, folder, name)) {
             daemons.folders[name] = folder;
         }

@@ -6,9 +6,6 @@
 
 namespace ra {
 
-// The daemons whose limits jobs, logins and containers inherit.
-constexpr std::string_view daemon_names = "slurmd pbs_mom sshd containerd dockerd crio";
-
 struct Daemons {
     std::map<std::string, std::string> folders; // by name: "/proc/812"
     Reason others = Reason::absent;             // otherwise why there may be more

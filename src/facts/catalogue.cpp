@@ -2,6 +2,9 @@
 
 #include "facts/catalogue/topics.hpp"
 #include "facts/name_order.hpp"
+#include "facts/recorded_names.hpp"
+
+#include <fmt/core.h>
 
 #include <array>
 
@@ -60,7 +63,10 @@ void complete(CatalogueNode& node)
 const CatalogueNode* CatalogueNode::child(std::string_view name) const
 {
     const auto found = children.lower_bound(Wanted{name});
-    return found != children.end() && found->first == name ? &found->second : any;
+    if (found != children.end() && found->first == name) {
+        return &found->second;
+    }
+    return only.empty() || matches_any(only, name) || contains(name, "*") ? any : nullptr;
 }
 
 const std::vector<FactSpec>& catalogue()
@@ -90,6 +96,11 @@ const CatalogueNode& catalogue_tree()
             node->spec = &spec;
         }
         complete(root);
+        root.children["module"].only = recorded::modules;
+        root.children["host"].children["boot"].only = recorded::boot_options;
+        root.children["stack"].children["env"].only = recorded::variables;
+        root.children["stack"].children["env_at"].only = recorded::variables;
+        root.children["limits"].children["service"].only = recorded::daemons;
         return &root;
     }();
     return tree;
@@ -123,8 +134,36 @@ Strings catalogue_names(std::string_view table)
     return names;
 }
 
+std::string chosen_names_hint(const CatalogueNode& table, std::string_view name)
+{
+    const bool sysctls = &table == catalogue_tree().child("sysctl");
+    if ((table.only.empty() && !sysctls) || table.child(name) != nullptr) {
+        return "";
+    }
+    const Strings names = sysctls ? catalogue_names("sysctl") : copy_words(table.only);
+    const std::string hint = suggestion(name, names);
+    return fmt::format("; snapshots do not record {}, only {}{}", name, join(names, " "),
+                       contains(hint, "*") ? "" : hint);
+}
+
+std::string chosen_names_hint(const Path& path)
+{
+    const CatalogueNode* table = &catalogue_tree();
+    for (const std::string& segment : path) {
+        if (table->child(segment) == nullptr) {
+            const bool sysctl = path[0] == "sysctl"; // which may have been typed without its quotes
+            return chosen_names_hint(*table, sysctl ? join({path.begin() + 1, path.end()}, ".") : segment);
+        }
+        table = table->child(segment);
+    }
+    return "";
+}
+
 std::string suggest_fact(const Path& path)
 {
+    if (std::string hint = chosen_names_hint(path); !hint.empty()) {
+        return hint;
+    }
     // Wildcards take the given names, so that only the fixed parts count towards the distance.
     Strings candidates;
     for (const FactSpec& spec : catalogue()) {

@@ -58,6 +58,7 @@ struct CatalogueNode {
     const FactSpec* spec = nullptr; // null for a table
     std::map<std::string, CatalogueNode, std::less<>> children;
     const CatalogueNode* any = nullptr; // the child "*"
+    std::string_view only = {};         // globs, where that child does not stand for every name
 
     const CatalogueNode* child(std::string_view name) const;
 };
@@ -73,7 +74,10 @@ const FactSpec* find_spec(const Path& path);
 // The stored facts that the catalogue names directly in a table: catalogue_names("sysctl").
 Strings catalogue_names(std::string_view table);
 
-// For a name that the catalogue does not know: "; did you mean X?", or nothing.
+// For a name that a table of chosen names lacks: "; snapshots record only these here: ...". Otherwise nothing.
+std::string chosen_names_hint(const CatalogueNode& table, std::string_view name);
+std::string chosen_names_hint(const Path& path);
+// For a name that the catalogue does not know: that, "; did you mean X?", or nothing.
 std::string suggest_fact(const Path& path);
 
 std::string_view name_of(Type type);

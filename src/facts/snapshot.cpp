@@ -8,6 +8,8 @@
 namespace ra {
 namespace {
 
+constexpr std::string_view unused_name("\0", 1);
+
 // The segments of one name, without allocating. Names are far shorter than this; the rest of a longer one is dropped.
 class Segments {
 public:
@@ -148,7 +150,6 @@ std::vector<View> View::children() const
 
 Reason View::others() const
 {
-    constexpr std::string_view unused_name("\0", 1);
     return get(unused_name).reason;
 }
 
@@ -210,7 +211,11 @@ Reason Snapshot::why_missing(const FactNode& nearest, std::span<const std::strin
     const CatalogueNode* entry = nearest.entry;
     for (const std::string_view segment : rest) {
         name.add(segment);
+        const bool chosen = entry != nullptr && !entry->only.empty() && segment != unused_name;
         entry = entry != nullptr ? entry->child(segment) : nullptr;
+        if (chosen && entry == nullptr) {
+            return Reason::unsupported; // it was never looked for
+        }
     }
     if (const auto reason = unread_.find(name.span())) {
         return *reason;

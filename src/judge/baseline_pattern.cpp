@@ -175,6 +175,9 @@ std::vector<Target> find_targets(const Path& scope, const Path& pattern)
 
 std::string suggest_target(const Path& scope, const Path& pattern)
 {
+    if (std::string hint = scope.empty() ? chosen_names_hint(pattern) : ""; !hint.empty()) {
+        return hint;
+    }
     Strings candidates;
     Strings same_ending;
     const Path port = Path{"device", "*", "port", "*"};

@@ -120,7 +120,7 @@ def test_every_fact_that_a_rule_reads_is_produced(rules, computed, produced):
 
 
 def test_a_name_that_no_collector_keeps_is_caught(audit, tmp_path):
-    condition = "module.nouveau.param.modeset == 1 || has(stack.env.PATH) || has(host.boot.quiet) || host.os == 'x'"
+    condition = "module.mlx5_core.param.guids == 1 || has(log.no_such_event) || host.os == 'x'"
     (tmp_path / "site.toml").write_text(
         f'format = 1\n[[rule]]\nid = "site"\neach = "host"\nadvice = "{condition}"\nmessage = "m"\nsymptom = "s"\nfix = "f"\n'
     )
@@ -128,4 +128,4 @@ def test_a_name_that_no_collector_keeps_is_caught(audit, tmp_path):
     root = write_tree(tmp_path / "tree", files_for(chosen_names(rules[0])))
     produced = Facts(audit("snapshot", "--root", root).out).values().keys()
     missing = never_produced(rules, set(), produced)["site"]
-    assert {"module.nouveau.param.modeset", "env.PATH", "boot.quiet", "host.os"} <= set(missing)
+    assert {"module.mlx5_core.param.guids", "log.*", "host.os"} <= set(missing)

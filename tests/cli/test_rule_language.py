@@ -50,7 +50,7 @@ EXPRESSIONS = {
     "host.numa_nodes != host.cpu.count": "unknown",
     "[has(host.numa_nodes), known(host.numa_nodes), !host.container]": "false, true, true",
     "[host.numa_nodes + 1, host.numa_nodes ?? 5, declare.qp_need]": "none, 5, none",
-    "[has(netdev.e0.qos), has(netdev.e0.vlan), has(module.other)]": "true, false, unknown",
+    "[has(netdev.e0.qos), has(netdev.e0.vlan), has(module.ib_other)]": "true, false, unknown",
     # numbers
     "[1 + 2 * 3, (1 + 2) * 3, 7 / 2, 7 % 2, -3 - 1, 2 KiB]": "7, 9, 3.5, 1, -4, 2048",
     "[1 / 0, 1 % 0, 1 << -1, unlimited - unlimited]": "none, none, none, none",

@@ -252,6 +252,9 @@ Node Compiler::member_of(Node base, std::string_view name, Use use, bool quoted)
     if (absolute != nullptr && name != "declare") {
         return step(shaped(Op::root_of, std::move(base), {}), name, *absolute);
     }
+    if (const std::string hint = chosen_names_hint(entry, name); !hint.empty()) {
+        reject(fmt::format("unknown fact or name {}{}", name, hint));
+    }
     Strings names;
     add_names(names, entry);
     if (base.op == Op::subject) {
