@@ -25,6 +25,8 @@ std::string read_input(const std::string& path, std::size_t limit);
 void write_output(const std::string& path, std::string_view bytes);
 
 bool is_folder(const std::string& path);
+// Whether both names lead to one regular file.
+bool is_same_file(const std::string& a, const std::string& b);
 bool path_exists(const std::string& path);
 std::string error_text(int code);
 

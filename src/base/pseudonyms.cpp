@@ -137,14 +137,37 @@ std::string Pseudonyms::token(std::string_view text, bool networks) const
     return token(text.substr(0, cut), networks) + text[cut] + token(text.substr(cut + 1), networks);
 }
 
+std::string Pseudonyms::start_of_range(std::string_view text) const
+{
+    // It may follow an address or a word: 10.0.0.1/10.9.
+    const std::size_t start = text.find_last_not_of("0123456789.") + 1;
+    const std::string_view octets = text.substr(start);
+    const auto count = static_cast<std::size_t>(std::count(octets.begin(), octets.end(), '.'));
+    const std::string_view filler = std::string_view("0.0.0.0").substr(std::min<std::size_t>(2 * count, 7));
+    const auto real = parse_address(std::string(octets).append(filler));
+    if (!real) {
+        return token(text, false);
+    }
+    std::string result = token(text.substr(0, start), false);
+    const Address mapped = address(*real);
+    for (std::size_t at = 0; at < count; ++at) {
+        result += fmt::format("{}.", mapped.bytes.at(at));
+    }
+    return result;
+}
+
 std::string Pseudonyms::in_text(std::string_view text, bool networks) const
 {
     constexpr std::string_view parts = "0123456789abcdefABCDEF.:/";
     std::string result;
     while (!text.empty()) {
         const std::string_view run = text.substr(0, std::max<std::size_t>(text.find_first_not_of(parts), 1));
-        result += run.size() > 2 ? token(run, networks) : std::string(run);
         text.remove_prefix(run.size());
+        if (run.ends_with('.') && (text.starts_with('*') || text.starts_with('['))) {
+            result += start_of_range(run);
+        } else {
+            result += run.size() > 2 ? token(run, networks) : std::string(run);
+        }
     }
     return result;
 }

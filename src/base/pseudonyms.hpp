@@ -33,6 +33,8 @@ public:
 
 private:
     std::string token(std::string_view text, bool networks) const;
+    // The "10.9." of 10.9.*.* or 10.9.[1-4].*, as LNet writes a range.
+    std::string start_of_range(std::string_view text) const;
 
     KeyedHash hash_;
 };

@@ -37,6 +37,9 @@ Exit run(const Arguments& arguments)
     }
     const MadeBaseline made = make_baseline(nodes, arguments.has("--privileged"));
     warn_of_errors(nodes);
+    for (const std::string& warning : made.warnings) {
+        tell("warning: " + warning);
+    }
     write_output(arguments.value("--output"), made.text);
     if (made.gaps.empty()) {
         return Exit::ok;

@@ -3,6 +3,7 @@
 #include "cli/import_summary.hpp"
 #include "cli/nodes.hpp"
 #include "cli/policy.hpp"
+#include "remote/targets.hpp"
 #include "report/check_report.hpp"
 
 #include <algorithm>
@@ -63,6 +64,13 @@ Strings nodes_to_check(const Arguments& arguments)
     for (const char* option : {"--wait", "--root", "--host-root"}) {
         if (arguments.has(option) && std::find(names.begin(), names.end(), this_host) == names.end()) {
             fail("{} is for checking this host; give no NODE, or localhost", option);
+        }
+    }
+    const auto is_read_now = [](const std::string& name) { return name == this_host || is_ssh_address(name); };
+    for (const char* option : {"--exclude-device", "--user"}) {
+        if (arguments.has(option) && std::none_of(names.begin(), names.end(), is_read_now)) {
+            fail("{} is for taking a snapshot, and does nothing to a saved one; to accept a finding, use --waivers",
+                 option);
         }
     }
     arguments.seconds("--wait");

@@ -5,6 +5,7 @@
 #include "cli/collect_report.hpp"
 #include "cli/remote_nodes.hpp"
 #include "remote/gather.hpp"
+#include "report/terminal.hpp"
 
 #include <unistd.h>
 
@@ -40,7 +41,7 @@ public:
 
 private:
     std::size_t total_;
-    bool on_terminal_ = ::isatty(STDERR_FILENO) != 0;
+    bool on_terminal_ = can_show_progress();
     Clock::time_point shown_ = Clock::now();
 };
 

@@ -5,17 +5,41 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/product.hpp"
+#include "cli/nodes.hpp"
 #include "report/nagios.hpp"
 
 #include <CLI/CLI.hpp>
 
 #include <algorithm>
+#include <array>
 
 namespace ra {
 namespace {
 
 constexpr std::string_view exit_statuses = "Exit status: 0 passed or no difference; 1 failed or different;\n"
                                            "2 bad usage or unreadable input; 3 incomplete. See rdma-audit(1).";
+
+// What 0, 1 and 3 mean for each command that neither passes nor fails a node.
+std::string exit_statuses_of(const Command& command)
+{
+    static const std::map<std::string_view, std::array<std::string_view, 3>> meanings{
+        {"snapshot", {"written", "", "written, but incomplete"}},
+        {"import", {"written", "", "some hosts were not written"}},
+        {"baseline", {"written", "", "written, but from an incomplete snapshot"}},
+        {"collect", {"all collected", "", "some nodes failed or are incomplete"}},
+        {"explain", {"no event that matters", "events that matter", "an empty log"}},
+        {"probe", {"no limit was met early", "a limit was met early", "no answer"}},
+        {"rules", {"done", "an example failed", ""}},
+        {"facts", {"done", "", ""}}};
+    const auto found = meanings.find(command.name);
+    if (found == meanings.end()) {
+        return std::string(exit_statuses);
+    }
+    const auto& [ok, failed, incomplete] = found->second;
+    return fmt::format("Exit status: 0 {};{}\n2 bad usage or unreadable input{}.\nSee rdma-audit(1).", ok,
+                       failed.empty() ? "" : fmt::format(" 1 {};", failed),
+                       incomplete.empty() ? "" : fmt::format("; 3 {}", incomplete));
+}
 
 std::string long_name(const Option& option)
 {
@@ -88,7 +112,7 @@ std::string help_for(const Command& command)
     if (!command.examples.empty()) {
         text += "\nExamples:\n  " + join(command.examples, "\n  ") + "\n";
     }
-    return fmt::format("{}\n{}\n", text, exit_statuses);
+    return fmt::format("{}\n{}\n", text, exit_statuses_of(command));
 }
 
 std::string overview(const std::vector<Command>& all)
@@ -185,7 +209,12 @@ Exit dispatch(Strings words)
     } catch (const CLI::ParseError& error) {
         fail("{}; see rdma-audit {} --help", error.what(), command->name);
     }
-    return command->run(arguments_of(parser, *command));
+    const Arguments arguments = arguments_of(parser, *command);
+    // To import more into a snapshot loses nothing of it.
+    if (command->name != "import" || arguments.has("--redact")) {
+        protect_inputs(arguments);
+    }
+    return command->run(arguments);
 }
 
 // Read from the raw words, since the mistake may be one that keeps them from being parsed.
@@ -212,7 +241,9 @@ int run_command_line(int argc, const char* const* argv)
     }
     // Nagios reads only standard output, and would take status 2 for a fault of the host.
     if (is_nagios_plugin(words)) {
-        write_all(1, nagios_line(NagiosState::unknown, problem));
+        if (write_all(1, nagios_line(NagiosState::unknown, problem)) != 0) {
+            tell(problem);
+        }
         return static_cast<int>(NagiosState::unknown);
     }
     tell(problem);

@@ -43,7 +43,10 @@ Command diff_command()
 {
     return {"diff",
             "Show the differences that matter between two nodes",
-            {"NODE", "A snapshot file, a NAME for NAME.toml, - for standard input, or localhost", 2, 2},
+            {"NODE",
+             "A snapshot file, a NAME for NAME.toml, an archive or pasted text, - for standard input, ssh://HOST, or "
+             "localhost",
+             2, 2},
             {{"--all", "", "Also show identities, usage, and what could not be compared"},
              ignore_option(),
              {"--rules", "DIR", "Also use the site rules in DIR", "", true},

@@ -58,7 +58,7 @@ Exit run(const Arguments& arguments)
     policy.now = seconds_since_1970();
     const std::vector<Node> nodes = list_nodes(arguments.operands, arguments);
     constexpr std::size_t worth_progress = 2000;
-    if (nodes.size() >= worth_progress && ::isatty(STDERR_FILENO) != 0) {
+    if (nodes.size() >= worth_progress && can_show_progress()) {
         options.progress = [&](std::size_t done) {
             write_all(STDERR_FILENO, done == nodes.size()
                                          ? "\r\x1b[K"

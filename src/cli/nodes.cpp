@@ -249,6 +249,25 @@ Snapshot load_node(const std::string& node, const Arguments& arguments)
                                : labelled_and_derived(read_node(node, arguments), node, arguments);
 }
 
+void protect_inputs(const Arguments& arguments)
+{
+    const std::string output = arguments.value("--output");
+    if (output == "-" || !path_exists(output)) {
+        return;
+    }
+    Strings inputs = arguments.operands;
+    for (const char* option : {"--baseline", "--waivers", "--rules", "--redact-key", "--node"}) {
+        const Strings values = arguments.values(option);
+        inputs.insert(inputs.end(), values.begin(), values.end());
+    }
+    for (const std::string& input : inputs) {
+        if (input != "localhost" &&
+            (is_same_file(input, output) || is_same_file(host_and_file(input, arguments).second, output))) {
+            fail("-o {} would overwrite the input {}; give another name", output, input);
+        }
+    }
+}
+
 Strings expand_nodes(const Strings& nodes)
 {
     Strings expanded;

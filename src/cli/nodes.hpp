@@ -27,6 +27,9 @@ Snapshot load_this_host(const Arguments& arguments, const std::function<void()>&
 // Warnings go to standard error. An input of several hosts is an Error, unless HOST@FILE picks one.
 Snapshot load_node(const std::string& node, const Arguments& arguments);
 
+// Throws an Error if --output names a file that the command reads.
+void protect_inputs(const Arguments& arguments);
+
 // The NODEs, with each folder of snapshots replaced by its files.
 Strings expand_nodes(const Strings& nodes);
 

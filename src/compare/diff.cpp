@@ -82,7 +82,7 @@ Diff compare(const Snapshot& a, const Snapshot& b, const RuleSet& rules, const s
 {
     Pairing pairing{pair_devices(a, b), pair_adapters(a, b), {}};
     pairing.netdevs = pair_netdevs(a, b, pairing.devices);
-    Walk walk = walk_snapshots(a, b, pairing);
+    Walk walk = walk_snapshots(a, b, pairing, ignore);
     find_causes(walk.changes);
 
     Diff diff{.nodes = {a.label, b.label}, .not_compared = std::move(walk.not_compared), .equal = walk.equal};
@@ -104,7 +104,8 @@ Diff compare(const Snapshot& a, const Snapshot& b, const RuleSet& rules, const s
     diff.pair_findings = diff.findings.size();
     drop_ignored_findings(diff, ignore);
     if (walk.compared == 0) {
-        diff.incomplete.emplace_back("no setting is known on both sides, so there is nothing to compare");
+        diff.incomplete.emplace_back(std::string("no setting is known on both sides") +
+                                     (ignore.empty() ? "" : " and not ignored") + ", so there is nothing to compare");
     }
     return diff;
 }

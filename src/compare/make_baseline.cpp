@@ -322,6 +322,12 @@ private:
         const Topic* by = divider(devices, open);
         for (const Topic& topic : by == nullptr ? std::span(open) : std::span<Topic>()) {
             section.disputed.push_back(dispute(topic, camps_of(devices, topic)));
+            if (topic.spec->pattern == "device.*.port.*.state") {
+                made_.warnings.push_back(fmt::format(
+                    "the ports of these nodes are not in like states ({}), so the baseline lets a port be down; "
+                    "make it from nodes that work",
+                    section.disputed.back()));
+            }
         }
         Strings terms;
         for (const Term& term : match) {

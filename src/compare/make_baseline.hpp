@@ -10,6 +10,7 @@ namespace ra {
 struct MadeBaseline {
     std::string text;
     Strings gaps; // what a node's snapshot lacks, so that the baseline says less than it should
+    Strings warnings;
 };
 
 // What the nodes agree on, as a baseline file that each of them passes. They have their derived facts.

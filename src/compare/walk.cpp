@@ -60,7 +60,10 @@ Names names_of(const Pair& pair)
 
 class Walker {
 public:
-    Walker(const Snapshot& a, const Snapshot& b, const Pairing& pairing) : a_(a), b_(b), pairing_(pairing) {}
+    Walker(const Snapshot& a, const Snapshot& b, const Pairing& pairing, const std::vector<Path>& ignore)
+        : a_(a), b_(b), pairing_(pairing), ignore_(ignore)
+    {
+    }
 
     Walk run()
     {
@@ -103,10 +106,11 @@ private:
             skip(a, b, "secret", Reason::excluded);
             return;
         }
-        walk_.compared += counts ? 1 : 0;
+        const bool heeded = counts && !is_ignored(ignore_, a.path()) && !is_ignored(ignore_, b.path());
+        walk_.compared += heeded ? 1 : 0;
         if (x.value != nullptr && y.value != nullptr ? same_meaning(*spec, *x.value, *y.value)
                                                      : says_nothing(x) && says_nothing(y)) {
-            walk_.equal += counts ? 1 : 0;
+            walk_.equal += heeded ? 1 : 0;
         } else {
             (counts ? walk_.changes : walk_.others).push_back({spec, scope, a.path(), b.path(), x.copy(), y.copy()});
         }
@@ -185,7 +189,7 @@ private:
         const std::optional<Value> present = "present";
         walk_.changes.push_back({&spec, scope, pair.a ? path : Path{}, pair.b ? path : Path{},
                                  pair.a ? present : std::nullopt, pair.b ? present : std::nullopt});
-        ++walk_.compared;
+        walk_.compared += is_ignored(ignore_, path) ? 0 : 1;
         return walk_.changes.size() - 1;
     }
 
@@ -318,7 +322,7 @@ private:
         const View head = netdev.get("vlan.id").value != nullptr ? netdev.at("vlan").at("id") : netdev.at("kind");
         add(head, head.fact().copy().value_or("present"));
         walk_.changes.back().lone_netdev = true;
-        ++walk_.compared;
+        walk_.compared += is_ignored(ignore_, head.path()) ? 0 : 1;
         cause = walk_.changes.size() - 1;
         if (!netdev.get("subnets").texts().empty()) {
             add(netdev.at("subnets"), *netdev.get("subnets").value);
@@ -328,6 +332,7 @@ private:
     const Snapshot& a_;
     const Snapshot& b_;
     const Pairing& pairing_;
+    const std::vector<Path>& ignore_;
     Walk walk_;
     std::map<std::pair<bool, std::string>, std::vector<Scope::Owner>> owners_; // of each netdev; true for side a
     std::map<Scope::Owner, std::size_t> heads_;                                // the change of each lone device or port
@@ -346,9 +351,9 @@ const FactSpec lone_device{
     0,
     "netdev.*.bond.mode netdev.*.master_kind"}; // an adapter that offloads a bond keeps one device for it
 
-Walk walk_snapshots(const Snapshot& a, const Snapshot& b, const Pairing& pairing)
+Walk walk_snapshots(const Snapshot& a, const Snapshot& b, const Pairing& pairing, const std::vector<Path>& ignore)
 {
-    return Walker(a, b, pairing).run();
+    return Walker(a, b, pairing, ignore).run();
 }
 
 } // namespace ra

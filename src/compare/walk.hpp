@@ -17,11 +17,11 @@ struct Walk {
     std::vector<Change> others;  // layout, identity and usage
     std::vector<NotCompared> not_compared;
     std::size_t equal = 0;
-    std::size_t compared = 0; // settings and states that both sides know
+    std::size_t compared = 0; // settings and states that both sides know, and that are not ignored
 };
 
 // The result points into `pairing`.
-Walk walk_snapshots(const Snapshot& a, const Snapshot& b, const Pairing& pairing);
+Walk walk_snapshots(const Snapshot& a, const Snapshot& b, const Pairing& pairing, const std::vector<Path>& ignore);
 
 // The facts that neither side has a value for because one or both could not read them.
 std::vector<NotCompared> unread_on_both(const Snapshot& a, const Snapshot& b, const Pairing& pairing);

@@ -95,6 +95,10 @@ private:
         for (const std::string& name : {host_, host_.substr(0, host_.find('.'))}) {
             free = replace_word(free, name, pseudonyms_.host(name));
         }
+        if (const std::size_t dot = host_.find('.'); dot != std::string::npos) {
+            const std::string whole = pseudonyms_.host(host_);
+            free = replace_word(free, host_.substr(dot + 1), whole.substr(whole.find('.') + 1));
+        }
         return free;
     }
 
@@ -164,7 +168,8 @@ bool depends_on_key(const FactNode& fact)
     }
     static const Pseudonyms any("");
     const std::string text = to_text(*fact.value);
-    return contains(text, "host-") || any.in_text(any.in_interface_name(text), false) != text;
+    return contains(text, "host-") || contains(text, "domain-") ||
+           any.in_text(any.in_interface_name(text), false) != text;
 }
 
 Snapshot without_identities(const Snapshot& snapshot)

@@ -328,11 +328,16 @@ Strings left_unchecked(const Baseline& baseline)
 {
     bool count = false;
     bool states = names_port_state(baseline.expect);
+    bool all_states = states;
+    bool a_group_lacks_them = false;
     for (const Group& group : baseline.groups) {
         // "At least one" says nothing about the others.
         const bool counts = group.count.least > 1 || (group.count.least == 1 && group.count.most);
         count = count || counts;
-        states = states || (names_port_state(group.match) ? counts : names_port_state(group.expect));
+        const bool covered = names_port_state(group.match) ? counts : names_port_state(group.expect);
+        states = states || covered;
+        all_states = all_states || (covered && (group.of_ports || group.match.empty()));
+        a_group_lacks_them = a_group_lacks_them || (!covered && !group.of_ports && !group.match.empty() && counts);
     }
     Strings open;
     if (!count) {
@@ -340,6 +345,8 @@ Strings left_unchecked(const Baseline& baseline)
     }
     if (!states) {
         open.emplace_back("port states");
+    } else if (a_group_lacks_them && !all_states) {
+        open.emplace_back("some adapters' port states");
     }
     return open;
 }

@@ -45,6 +45,11 @@ std::string Terminal::paragraph(std::string_view lead, std::string_view text) co
     return lines + "\n";
 }
 
+bool can_show_progress()
+{
+    return ::isatty(STDERR_FILENO) != 0 && environment("TERM") != "dumb";
+}
+
 Terminal terminal_for(const std::string& output)
 {
     Terminal terminal;

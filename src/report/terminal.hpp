@@ -24,6 +24,9 @@ struct Terminal {
 // Colour only for a terminal, and not under NO_COLOR or TERM=dumb. `output` is the argument of -o.
 Terminal terminal_for(const std::string& output);
 
+// Whether a line of progress on standard error can be rewritten.
+bool can_show_progress();
+
 // The columns that printable text takes, without its colour codes.
 std::size_t text_width(std::string_view text);
 // With spaces after it up to `width` columns.

@@ -154,3 +154,29 @@ def test_output_keeps_modes_links_and_pipes(audit, tmp_path):
 )
 def test_bad_usage(audit, arguments, words):
     refused(audit(*arguments.split()), words)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "check a",
+        "diff b a.toml",
+        "baseline ./a.toml",
+        "fleet a b",
+        "check b --baseline a.toml",
+        "import a.toml --redact",
+    ],
+)
+def test_the_output_never_replaces_an_input(audit, tmp_path, command):
+    for name in "ab":
+        (tmp_path / f"{name}.toml").write_text(to_toml(roce_node(1)))
+    before = (tmp_path / "a.toml").read_text()
+    result = audit(*command.split(), "-o", "a.toml")
+    assert result.code == 2 and "would overwrite the input" in result.err
+    assert (tmp_path / "a.toml").read_text() == before
+
+
+@pytest.mark.parametrize("option", ["--exclude-device", "--user"])
+def test_an_option_for_taking_a_snapshot_is_refused_with_a_saved_one(site, option):
+    run = site.check(option, "root")
+    assert run.code == 2 and f"{option} is for taking a snapshot" in run.err

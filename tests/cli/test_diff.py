@@ -97,8 +97,8 @@ def test_a_module_on_one_side_is_one_difference_with_those_that_it_needs(diff):
     bad = roce_node(2) | {
         "module.nvme_rdma.loaded": True,
         "module.nvme_rdma.param.register_always": "Y",
-        "module.nvme_fabrics.loaded": True,
-        "module.nvme_fabrics.users": ["nvme_rdma"],
+        "module.iw_cm.loaded": True,
+        "module.iw_cm.users": ["nvme_rdma"],
     }
     (only,) = diff(roce_node(1), bad).json["differences"]
     assert (only["subjects"], only["a"], only["b"]) == ([{"a": "nvme_rdma", "b": "nvme_rdma"}], None, True)
@@ -278,3 +278,9 @@ def test_a_finding_on_one_side_is_tied_to_its_difference(diff):
     assert result["differences"][0]["fact"] == "limits.login.memlock.soft"
     assert "memlock-low" in result["differences"][0]["rules"]
     assert ("memlock-low", "b") in [(f["rule"], f["node"]) for f in result["findings"]]
+
+
+def test_what_is_ignored_does_not_count_as_compared(diff):
+    assert diff(roce_node(1), twin(), "--ignore", "netdev").json["equal"] < diff(roce_node(1), twin()).json["equal"]
+    nothing = diff(roce_node(1), twin(), "--ignore", "**")
+    assert (nothing.code, nothing.json["equal"]) == (3, 0)

@@ -1,6 +1,7 @@
 """The packages and a fresh clone, installed and run outside the checkout."""
 
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -36,6 +37,9 @@ def shipped(man_suffix="", zsh="site-functions"):
 
 def assert_works(prefix, files, tmp_path):
     assert {name for name in files if not (prefix / name).is_file()} == set()
+    for page in (prefix / "share/doc/rdma-audit").rglob("*.md"):
+        links = re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
+        assert [link for link in links if not (page.parent / link).exists()] == [], page
     examples = prefix / "share/doc/rdma-audit/examples"
 
     def audit(*arguments, status=0):

@@ -11,7 +11,7 @@ import pytest
 import trees
 from conftest import PROJECT
 from gate import unmet
-from nodes import META, roce_node, without
+from nodes import META, roce_node, to_toml, without
 
 EIGHT = roce_node(1, rails=8, vlan=100)
 ROOT_ONLY = {"device.*.pci.max_read_request": "denied"}
@@ -219,3 +219,15 @@ def test_captured_trees_meet_their_own_baselines(site, samples):
         partial = '"device.*" = "not-in-input"' in (site.folder / "captured.toml").read_text()
         unknown = {fact for item in report["not_evaluated"] if item["rule"] == "baseline" for fact in item["unknown"]}
         assert unknown == ({"device.*"} if partial else set()), archive
+
+
+def test_a_node_with_a_port_down_does_not_silently_open_the_gate(audit, tmp_path):
+    good = roce_node(1, rails=3) | {"device.mlx5_2.board_id": "other"}
+    pulled = roce_node(2, rails=3) | {"device.mlx5_2.board_id": "other", "device.mlx5_1.port.1.state": "down"}
+    for name, facts in (("good", good), ("pulled", pulled)):
+        (tmp_path / f"{name}.toml").write_text(to_toml(facts))
+    both = audit("baseline", "good", "pulled", "-o", "both.toml")
+    assert both.code == 0 and "lets a port be down" in both.err and '"down" on pulled' in both.err
+    assert "port states were not checked" in audit("check", "good", "--baseline", "both.toml").out.splitlines()[0]
+    assert audit("baseline", "good", "-o", "one.toml").err == ""
+    assert "not checked" not in audit("check", "good", "--baseline", "one.toml").out

@@ -161,3 +161,15 @@ def test_an_empty_key_is_refused(audit, tmp_path):
     (tmp_path / "key").write_text("\n")
     result = audit("import", EXAMPLES / "node1.toml", "--redact-key", "key")
     assert (result.code, result.out) == (2, "") and "empty" in result.err
+
+
+def test_address_ranges_and_the_domain_are_replaced(redacted):
+    facts = {
+        "host.name": "gpu17.acme.example",
+        "module.lnet.param.ip2nets": "o2ib0 10.9.*.*; tcp0 10.9.8.[1-4]@o2ib0 10.9.8.7",
+        "stack.env.NCCL_DEBUG_FILE": "/nfs/acme.example/log",
+    }
+    text = redacted("a", facts)
+    assert "acme" not in text and "10.9." not in text
+    ranges = tomllib.loads(text)["module"]["lnet"]["param"]["ip2nets"]
+    assert re.fullmatch(r"o2ib0 (\d+\.\d+)\.\*\.\*; tcp0 \1\.(\d+)\.\[1-4\]@o2ib0 \1\.\2\.\d+", ranges)

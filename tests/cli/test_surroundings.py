@@ -93,3 +93,23 @@ def test_reports_are_ascii_and_fit_80_columns(place, command):
     assert [
         line for line in result.stdout.splitlines()[1:] if len(line) > 80 and not line.lstrip().startswith("fix")
     ] == []
+
+
+def test_a_monitoring_plugin_that_cannot_write_says_why(place):
+    with open("/dev/full", "w") as full:
+        result = run(place, "check node1 --format nagios", stdout=full)
+    assert result.returncode == 3 and "No space left" in result.stderr
+
+
+@pytest.mark.parametrize(("term", "rewrites"), [("xterm", True), ("dumb", False)])
+def test_progress_is_rewritten_only_where_the_terminal_can(place, tmp_path, term, rewrites):
+    (tmp_path / "ssh").write_text("#!/bin/sh\nexit 255\n")
+    (tmp_path / "ssh").chmod(0o755)
+    ours, theirs = os.openpty()
+    arguments = [place / "rdma-audit", "collect", "-w", "ssh://localhost", "-o", tmp_path / "out"]
+    subprocess.run(arguments, stdout=subprocess.DEVNULL, stderr=theirs, env={"PATH": tmp_path, "TERM": term})
+    os.set_blocking(ours, False)
+    shown = os.read(ours, 65536)
+    os.close(theirs)
+    os.close(ours)
+    assert b"asking 1 node" in shown and (b"\x1b" in shown) == rewrites
