@@ -1,8 +1,11 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "cli/command.hpp"
+#include "cli/import_summary.hpp"
 #include "cli/nodes.hpp"
 #include "cli/policy.hpp"
+#include "import/archives.hpp"
+#include "import/unpack.hpp"
 #include "logs/log_facts.hpp"
 #include "logs/sources.hpp"
 #include "report/explain_report.hpp"
@@ -39,6 +42,9 @@ logs::Log read_log(const std::string& path)
 {
     if (path == "/proc/kmsg") {
         fail("reading /proc/kmsg would take the messages away from syslog; give no LOG to read /dev/kmsg");
+    }
+    if (path != "-" && (is_folder(path) || holds_files(path))) {
+        return logs::read_last_boot(*kernel_log_of(path));
     }
     if (path != kernel_log) {
         return logs::read_log_file(path);
@@ -91,6 +97,7 @@ Exit run(const Arguments& arguments)
 
     const Snapshot* declared = arguments.has("--baseline") ? &policy.baseline.declarations : nullptr;
     Explanation explanation = explain_events(log, policy.rules, node ? &*node : nullptr, declared);
+    explanation.more_input = commands_for(explanation);
     explanation.source = path == kernel_log ? "this host's kernel log" : (path == "-" ? "standard input" : path);
     const std::string output = arguments.value("--output");
     write_output(output, arguments.value("--format") == "json" ? explain_json(explanation)
@@ -107,7 +114,7 @@ Command explain_command()
 {
     return {"explain",
             "Say what the RDMA errors in a log mean, and which setting to look at",
-            {"LOG", "A log file, or - for standard input; without it, this host's kernel log", 0, 1},
+            {"LOG", "A log file, a sos report, or - for standard input; without it, this host's kernel log", 0, 1},
             {{"--node", "NODE", "Say which of each event's possible causes this node has"},
              {"--baseline", "FILE|NAME", "Take what is intended, such as lossless RoCE, from this baseline", "", true},
              {"--rules", "DIR", "Also use the site rules in DIR", "", true},

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "import/inputs.hpp"
+#include "judge/event_causes.hpp"
 #include "judge/verdict.hpp"
 
 #include <span>
@@ -16,5 +17,7 @@ std::string why_nothing(const ImportedHost& host);
 
 // The commands whose output would let the most of the rules run that lacked an input, the best first.
 Strings commands_for(std::span<const Verdict> verdicts);
+// The same for the causes of real events that could not be judged.
+Strings commands_for(const Explanation& explanation);
 
 } // namespace ra

@@ -45,7 +45,7 @@ constexpr Source sources[] = {
     {"grep -r . /sys/module/{mlx*,ib_*,rdma*,ko2iblnd,nvme*}/parameters", "module.*.param.* module.*.loaded"},
     {"cat /etc/modprobe.d/*.conf", "module.*.configured.* module.*.blacklisted"},
     {"ulimit -a", "limits.process.**"},
-    {"cat /proc/meminfo", "host.memory_bytes"},
+    {"cat /proc/meminfo", "host.memory_bytes host.page_bytes"},
     {"uname -a", "host.kernel host.upstream_kernel host.architecture"},
     {"cat /proc/cmdline", "host.boot.*"},
     {"lsmod", "module.* module.*.loaded module.*.users"},
@@ -70,15 +70,54 @@ std::set<std::string> rules_helped(const Source& source, std::span<const Blocked
     return rules;
 }
 
+// A suspect must be settled and not merely helped, so each of its facts is asked for.
+Strings commands_for_suspects(std::span<const BlockedRule> blocked, const Strings& suspects)
+{
+    const auto is_of_device = [](const Path& fact) { return fact.size() > 1 && fact[0] == "device"; };
+    const bool shows_devices = std::any_of(blocked.begin(), blocked.end(), [&](const BlockedRule& one) {
+        return std::any_of(one.missing.begin(), one.missing.end(),
+                           [&](const Path& fact) { return is_of_device(fact) && fact[1] != "*"; });
+    });
+    std::vector<BlockedRule> open;
+    for (const BlockedRule& one : blocked) {
+        if (std::find(suspects.begin(), suspects.end(), one.rule) != suspects.end()) {
+            // The error is on a device that the input shows, if it shows any.
+            std::erase_if(open.emplace_back(one).missing,
+                          [&](const Path& fact) { return shows_devices && is_of_device(fact) && fact[1] == "*"; });
+        }
+    }
+    const auto worth = [&](const Source& source) {
+        const std::set<std::string> rules = rules_helped(source, open);
+        const auto likeliest = std::find_first_of(suspects.begin(), suspects.end(), rules.begin(), rules.end());
+        return std::pair(rules.size(), suspects.end() - likeliest);
+    };
+    Strings advice;
+    while (!open.empty() && advice.size() < most_commands) {
+        const Source& best = *std::max_element(std::begin(sources), std::end(sources),
+                                               [&](auto& a, auto& b) { return worth(a) < worth(b); });
+        if (worth(best).first == 0) {
+            break;
+        }
+        advice.emplace_back(best.command);
+        for (const std::string_view text : split_words(best.facts)) {
+            const Path pattern = to_path(text);
+            for (BlockedRule& one : open) {
+                std::erase_if(one.missing, [&](const Path& fact) { return matches_pattern(pattern, fact); });
+            }
+        }
+    }
+    return advice;
+}
+
 } // namespace
 
-Strings commands_to_add(std::span<const BlockedRule> blocked)
+Strings commands_to_add(std::span<const BlockedRule> blocked, const Strings& suspects)
 {
+    Strings advice = commands_for_suspects(blocked, suspects);
     std::vector<std::set<std::string>> helped;
     for (const Source& source : sources) {
         helped.push_back(rules_helped(source, blocked));
     }
-    Strings advice;
     while (advice.size() < most_commands) {
         const auto best =
             std::max_element(helped.begin(), helped.end(), [](auto& a, auto& b) { return a.size() < b.size(); });
@@ -86,7 +125,10 @@ Strings commands_to_add(std::span<const BlockedRule> blocked)
             break;
         }
         const std::set<std::string> rules = std::exchange(*best, {});
-        advice.emplace_back(sources[best - helped.begin()].command);
+        if (const std::string_view command = sources[best - helped.begin()].command;
+            std::find(advice.begin(), advice.end(), command) == advice.end()) {
+            advice.emplace_back(command);
+        }
         for (std::set<std::string>& others : helped) {
             std::erase_if(others, [&](const std::string& rule) { return rules.contains(rule); });
         }

@@ -13,7 +13,8 @@ struct BlockedRule {
     std::vector<Path> missing;
 };
 
-// The few commands whose output gives the most rules a fact that they wait for, the best first.
-Strings commands_to_add(std::span<const BlockedRule> blocked);
+// The few commands whose output gives the most rules a fact that they wait for, the best first. Before them
+// come those that the `suspects` wait for: the rules that could be behind a logged error, the likeliest first.
+Strings commands_to_add(std::span<const BlockedRule> blocked, const Strings& suspects);
 
 } // namespace ra

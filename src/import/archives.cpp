@@ -7,6 +7,8 @@
 #include "import/format.hpp"
 #include "import/report_commands.hpp"
 #include "import/unpack.hpp"
+#include "logs/log_facts.hpp"
+#include "logs/sources.hpp"
 
 #include <linux/magic.h>
 #include <sys/vfs.h>
@@ -26,7 +28,7 @@ bool can_matter_at_top(std::string_view path)
     const std::string_view top = path.substr(1, path.find('/', 1) - 1);
     const std::string_view name = base_name(path);
     if (top == "sos_commands") {
-        return is_sos_output(name);
+        return is_sos_output(name) || is_one_of(name, "dmesg dmesg_-T");
     }
     if (top == "proc") {
         const bool of_process = path.size() > 6 && is_digit(path[6]) && !path.starts_with("/proc/1/smaps");
@@ -39,7 +41,8 @@ bool can_matter_at_top(std::string_view path)
         return contains(path, "/pam.d/") ||
                matches_any("*.conf os-release ofed_info modules.dep modules.builtin libibverbs.so* libnccl.so*", name);
     }
-    return is_one_of(top, "etc run commands_txt_output pcie_files firmware") || (top == name && has_archive_name(name));
+    return is_one_of(top, "etc run commands_txt_output pcie_files firmware dmesg") ||
+           (top == name && has_archive_name(name));
 }
 
 // Which folder stands for "/" is known only once the whole archive has gone by.
@@ -141,6 +144,16 @@ std::string host_in_uname(const std::vector<Block>& blocks)
     return {};
 }
 
+std::shared_ptr<const std::string> find_kernel_log(const Root& root)
+{
+    for (const char* path : {"/sos_commands/kernel/dmesg", "/sos_commands/kernel/dmesg_-T", "/dmesg"}) {
+        if (auto bytes = root.read(path, largest_text)) {
+            return std::make_shared<const std::string>(*std::move(bytes));
+        }
+    }
+    return nullptr;
+}
+
 Report read_report(const Root& root, Layout layout, const std::string& name, Strings warnings)
 {
     const auto files = std::make_shared<Snapshot>(
@@ -153,27 +166,32 @@ Report read_report(const Root& root, Layout layout, const std::string& name, Str
         drop_other_netdevs(*blocks);
     }
     const std::string host = host_in_uname(*blocks);
-    return {host.empty() ? std::string(files->root().get("host.name").text()) : host, name, [=](Merge& merge) {
-                if (layout == Layout::tree) {
-                    merge.add(*files, name);
-                } else if (layout == Layout::sos) {
-                    merge.begin(name, "the files of a sos report");
-                    record_copied_files(*files, merge);
-                    if (files->root().get("host.kernel").value != nullptr ||
-                        files->root().get("host.cmdline").value != nullptr) {
-                        Line whole{.number = 1};
-                        merge.take(whole);
-                        merge.cite(0);
-                    }
-                }
-                merge.begin(name, "");
-                for (const std::string& warning : warnings) {
-                    merge.warn(warning);
-                }
-                for (Block block : *blocks) {
-                    read_block(block, merge);
-                }
-            }};
+    const auto kernel_log = find_kernel_log(root);
+    const auto read = [=](Merge& merge) {
+        if (layout == Layout::tree) {
+            merge.add(*files, name);
+        } else if (layout == Layout::sos) {
+            merge.begin(name, "the files of a sos report");
+            record_copied_files(*files, merge);
+            if (files->root().get("host.kernel").value != nullptr ||
+                files->root().get("host.cmdline").value != nullptr) {
+                Line whole{.number = 1};
+                merge.take(whole);
+                merge.cite(0);
+            }
+        }
+        merge.begin(name, "");
+        for (const std::string& warning : warnings) {
+            merge.warn(warning);
+        }
+        if (kernel_log) {
+            logs::record_events(logs::read_last_boot(*kernel_log), merge.out());
+        }
+        for (Block block : *blocks) {
+            read_block(block, merge);
+        }
+    };
+    return {host.empty() ? std::string(files->root().get("host.name").text()) : host, name, read, kernel_log};
 }
 
 struct Search {
@@ -259,6 +277,25 @@ ArchiveContent read_archive(const Input& input, const std::string& name)
              name, is_folder(input.path) ? "folder" : "archive");
     }
     return {std::move(search.reports), std::nullopt};
+}
+
+std::shared_ptr<const std::string> kernel_log_of(const std::string& path)
+{
+    Search search;
+    if (is_folder(path)) {
+        search.reports.push_back({.kernel_log = find_kernel_log(FolderRoot(path))});
+    } else {
+        search.look_in(unpack(path, std::nullopt, can_matter, search.budget).tree, "", path, 0, false);
+    }
+    if (search.reports.size() > 1) {
+        fail("{} holds {} reports; unpack it, and give one of them", path, search.reports.size());
+    }
+    if (search.reports.empty() || !search.reports[0].kernel_log) {
+        fail("{}: this {} has no kernel log where sos or sysinfo-snapshot puts it (dmesg); if it has another log, {}",
+             path, is_folder(path) ? "directory" : "archive",
+             is_folder(path) ? "give that file" : "unpack it and give that file");
+    }
+    return search.reports[0].kernel_log;
 }
 
 } // namespace ra

@@ -9,6 +9,7 @@ struct Report {
     std::string host; // empty if it does not say
     std::string input;
     std::function<void(Merge&)> read;
+    std::shared_ptr<const std::string> kernel_log; // null if it has none that can be read
 };
 
 struct ArchiveContent {
@@ -23,5 +24,8 @@ bool is_report_folder(const std::string& path);
 
 // Throws an Error if it is damaged, past a limit, or holds nothing of a known layout.
 ArchiveContent read_archive(const Input& input, const std::string& name);
+
+// The kernel log of the one report in an archive or folder. Throws an Error that says what to do instead.
+std::shared_ptr<const std::string> kernel_log_of(const std::string& path);
 
 } // namespace ra

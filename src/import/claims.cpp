@@ -137,7 +137,69 @@ std::optional<std::pair<const Claim*, const Claim*>> two_identities(const std::v
     return std::nullopt;
 }
 
+// Each input's first value of an identity, where it is one that tells hosts apart.
+std::map<std::string, const Claim*> identities(const Claims& claims, const Path& path)
+{
+    std::map<std::string, const Claim*> by_input;
+    if (const auto found = claims.find(path); found != claims.end()) {
+        for (const Claim& claim : found->second) {
+            const std::string text = claim.value && !claim.fallback ? to_text(*claim.value) : "";
+            if (text.find_first_not_of("0:") != std::string::npos && !text.starts_with("localhost")) {
+                by_input.emplace(claim.input, &claim);
+            }
+        }
+    }
+    return by_input;
+}
+
+// What the identities say of two inputs.
+struct Kinship {
+    bool agree = false;
+    std::string difference;
+
+    void weigh(const Path& path, const Claim& a, const Claim& b)
+    {
+        if (short_name(to_text(*a.value)) == short_name(to_text(*b.value))) {
+            agree = true;
+        } else if (difference.empty()) {
+            difference = fmt::format("{} is {} but {}", format_path(path), describe(a), describe(b));
+        }
+    }
+};
+
+// A host can be renamed, an adapter replaced and a VF given another GUID: so one identity in common leaves it open.
+void refuse_strangers(const Claims& claims)
+{
+    std::map<std::pair<std::string, std::string>, Kinship> pairs;
+    const auto weigh = [&](const Path& path) {
+        const auto stated = identities(claims, path);
+        for (auto a = stated.begin(); a != stated.end(); ++a) {
+            for (auto b = std::next(a); b != stated.end(); ++b) {
+                pairs[{a->first, b->first}].weigh(path, *a->second, *b->second);
+            }
+        }
+    };
+    weigh({"host", "name"});
+    for (const auto& [path, all] : claims) {
+        if (path.size() == 3 && path[0] == "device" && is_one_of(path[2], "node_guid sys_image_guid")) {
+            weigh(path);
+        }
+    }
+    for (const auto& [inputs, kinship] : pairs) {
+        if (!kinship.agree) {
+            fail("these inputs are about two hosts: {}. Import each host's inputs on their own; diff and fleet compare "
+                 "hosts",
+                 kinship.difference);
+        }
+    }
+}
+
 } // namespace
+
+std::string short_name(const std::string& host)
+{
+    return host.empty() || is_digit(host.back()) ? host : host.substr(0, host.find('.'));
+}
 
 void refuse_mixed_hosts(const Claims& claims)
 {
@@ -155,6 +217,7 @@ void refuse_mixed_hosts(const Claims& claims)
                  both->first->input, format_path(path), describe(*both->first), describe(*both->second));
         }
     }
+    refuse_strangers(claims);
 }
 
 Snapshot settle(const Claims& claims, bool rest_absent, Strings& warnings)

@@ -20,7 +20,11 @@ struct Claim {
 
 using Claims = std::map<Path, std::vector<Claim>>;
 
-// Throws an Error if one input gives a device two identities, since then nothing says whose each of its values is.
+// node1 and node1.example.org are one host; 10.0.0.1 and 10.0.0.2 are two.
+std::string short_name(const std::string& host);
+
+// Throws an Error if one input gives a device two identities, since then nothing says whose each of its values is; or
+// if two inputs are certainly about different hosts.
 void refuse_mixed_hosts(const Claims& claims);
 
 // The snapshot that the claims agree on; contradictions are added to `warnings`. What no claim covers is absent if

@@ -240,6 +240,7 @@ void read_ibstatus(Block& block, Merge& merge)
     // It walks /sys/class/infiniband, while ibstat and ibv_devinfo leave out what their library cannot use.
     if (block.whole && block.command == Strings{"ibstatus"} && !sections.ports().empty() && ours) {
         merge.out().unread("device.*", Reason::absent);
+        sections.count_ports_as_seen();
     }
     sections.finish();
 }

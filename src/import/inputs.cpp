@@ -6,8 +6,11 @@
 #include "base/files.hpp"
 #include "facts/snapshot_file.hpp"
 #include "import/archives.hpp"
+#include "import/claims.hpp"
 #include "import/format.hpp"
 #include "import/paste.hpp"
+#include "logs/log_facts.hpp"
+#include "logs/sources.hpp"
 
 #include <algorithm>
 
@@ -23,10 +26,17 @@ struct Part {
     std::function<bool()> says_anything;
 };
 
-// node1 and node1.example.org are one host; 10.0.0.1 and 10.0.0.2 are two.
-std::string short_name(const std::string& host)
+// A program's messages have no mark of their own, as the kernel's have. So they are looked for in what no format took,
+// which still counts as passed over.
+void count_program_errors(std::string_view rest, const std::string& name, Merge& merge)
 {
-    return host.empty() || is_digit(host.back()) ? host : host.substr(0, host.find('.'));
+    if (rest.empty()) {
+        return;
+    }
+    logs::Log log = logs::read_last_boot(rest);
+    std::erase_if(log.events, [](const logs::Event& event) { return !event.type->of_program; });
+    merge.begin(name, "");
+    logs::record_events(log, merge.out());
 }
 
 void add_text(std::string_view text, const std::string& name, std::vector<Part>& parts)
@@ -40,10 +50,15 @@ void add_text(std::string_view text, const std::string& name, std::vector<Part>&
     }
     for (HostText& host : read_paste(text, name)) {
         const auto blocks = std::make_shared<std::vector<Block>>(std::move(host.blocks));
-        const auto read = [blocks](Merge& merge) {
+        const auto read = [blocks, name](Merge& merge) {
+            std::string rest;
             for (Block& block : std::exchange(*blocks, {})) {
                 read_block(block, merge);
+                for (const Line& line : block.lines) {
+                    rest += line.taken || line.text.empty() || is_noise(line) ? "" : line.text + '\n';
+                }
             }
+            count_program_errors(rest, name, merge);
         };
         const auto says_anything = [blocks] {
             Merge scratch;
@@ -126,6 +141,11 @@ ImportedHost import_host(const std::string& name, const std::vector<const Part*>
             detail = fmt::format("line {} is \"{}\"", first.first_line, first.format.substr(0, 60));
             break;
         }
+    }
+    const auto has_errors = [](auto& host) { return !logs::recorded_errors(host.imported.snapshot).empty(); };
+    if (std::any_of(hosts.begin(), hosts.end(), has_errors)) {
+        fail("{}: nothing in it was recognised but error messages, which `rdma-audit explain` reads",
+             join(names, ", "));
     }
     fail("{}: nothing in it was recognised as a snapshot, an archive or the output of a known tool ({}); "
          "`ibv_devinfo -v` is a good start, and rdma-audit(1) lists the others",

@@ -85,7 +85,7 @@ public:
     void begin(const std::string& input, std::string_view format);
     void pass_over(const Block& block);
 
-    // Throws an Error if one input is the output of two hosts.
+    // Throws an Error if the inputs are about two hosts.
     Imported finish();
 
 private:

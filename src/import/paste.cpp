@@ -194,6 +194,11 @@ private:
 
 } // namespace
 
+bool is_noise(const Line& line)
+{
+    return find_noise(line.text) == 0;
+}
+
 Block verbatim_block(std::string_view text, const std::string& input)
 {
     Block block{.input = input, .whole = true};

@@ -126,6 +126,13 @@ std::optional<Value> Sections::read(Reader reader, std::string_view key, std::st
     return value;
 }
 
+void Sections::count_ports_as_seen()
+{
+    for (const PortReading& seen : ports_) {
+        port_counts_[seen.device] = std::max(port_counts_[seen.device], seen.number);
+    }
+}
+
 void Sections::finish()
 {
     record_ports(merge_, ports_, port_counts_);

@@ -20,6 +20,8 @@ public:
     void refuse_heading(Line& line);
     void open_port(Line& line, std::int64_t number);
     void set_port_count(std::int64_t count) { port_counts_[device_] = count; }
+    // For a listing that is known to be whole, and gives no counts.
+    void count_ports_as_seen();
     // A line that is not part of the listing. After prose, even the command no longer says whose the values are.
     void interrupt(const Line& line);
 

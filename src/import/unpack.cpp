@@ -89,6 +89,14 @@ public:
         return result;
     }
 
+    bool holds_files()
+    {
+        archive_entry* entry = nullptr;
+        return lib_.read_open_filename(handle(), name_.c_str(), buffer_.size()) == ARCHIVE_OK &&
+               lib_.read_next_header(handle(), &entry) >= ARCHIVE_WARN &&
+               (format() == ARCHIVE_FORMAT_TAR || format() == ARCHIVE_FORMAT_ZIP);
+    }
+
 private:
     using Handle = std::unique_ptr<archive, int (*)(archive*)>;
 
@@ -220,6 +228,12 @@ bool is_packed_file(const std::string& path)
     std::array<char, tar_block> start{};
     const ssize_t length = file ? ::pread(file.get(), start.data(), start.size(), 0) : 0;
     return length > 0 && is_packed({start.data(), static_cast<std::size_t>(length)});
+}
+
+bool holds_files(const std::string& path)
+{
+    UnpackBudget budget;
+    return is_packed_file(path) && Reader(path, budget).holds_files();
 }
 
 bool has_archive_name(std::string_view name)

@@ -10,6 +10,8 @@ constexpr std::uint64_t largest_inner_archive = 256 << 20;
 bool is_packed(std::string_view bytes);
 // The same for a regular file. Anything else is left unread, since it could be read only once.
 bool is_packed_file(const std::string& path);
+// Whether a regular file is a tar or zip file, also a compressed one, and not one compressed text.
+bool holds_files(const std::string& path);
 // Whether the name ends as an archive's does.
 bool has_archive_name(std::string_view name);
 

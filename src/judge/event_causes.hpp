@@ -36,6 +36,7 @@ struct Explanation {
     std::string node;   // empty without one
     const logs::Log* log = nullptr;
     std::vector<ExplainedEvent> events; // each real one followed by its consequences, then the benign
+    Strings more_input = {};            // commands whose output would let more causes be judged
 };
 
 // `node` may be null. The result points into `log`.

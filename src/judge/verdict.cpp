@@ -2,6 +2,7 @@
 
 #include "base/display.hpp"
 #include "facts/redaction.hpp"
+#include "logs/log_facts.hpp"
 
 #include <fmt/core.h>
 
@@ -143,9 +144,27 @@ std::string emptiness_problem(const Snapshot& node)
     const auto is_known = [](const View& device) {
         return !device.get("excluded").is_true() && has_configuration(*device.node());
     };
-    return std::any_of(all.begin(), all.end(), is_known)
-               ? ""
+    if (std::any_of(all.begin(), all.end(), is_known)) {
+        return "";
+    }
+    const auto only_named = [](const View& device) {
+        return !device.get("excluded").is_true() && device.get("firmware").reason == Reason::not_in_input;
+    };
+    return std::any_of(all.begin(), all.end(), only_named)
+               ? "there is nothing to judge: the input names RDMA devices, but gives none of their settings"
                : "there is nothing to judge: every RDMA device was excluded or could not be read";
+}
+
+// The rule stays below an error where the input may have left a port out. That is no failure, and no pass either.
+std::string dead_ports_problem(const Verdict& verdict)
+{
+    const auto unproven = [](const Finding& finding) {
+        return finding.rule == "no-active-port" && finding.severity != Severity::error;
+    };
+    return std::any_of(verdict.findings.begin(), verdict.findings.end(), unproven)
+               ? "none of the ports that the input shows is up, and it may not show them all; "
+                 "add the output of `rdma link`, with the prompts before and after it"
+               : "";
 }
 
 void take(Judgement judgement, const Snapshot& node, const Policy& policy, Verdict& verdict)
@@ -190,6 +209,7 @@ Verdict check_node(const Snapshot& node, const Policy& policy)
                      [](const Finding& a, const Finding& b) { return a.severity > b.severity; });
 
     Strings& incomplete = verdict.incomplete;
+    incomplete.push_back(dead_ports_problem(verdict));
     incomplete.push_back(emptiness_problem(node));
     if (incomplete.back().empty() && verdict.evaluated == 0) {
         incomplete.back() = "there is nothing to judge: no rule or expectation could be evaluated";
@@ -198,6 +218,7 @@ Verdict check_node(const Snapshot& node, const Policy& policy)
     incomplete.insert(incomplete.end(), policy.baseline.incomplete.begin(), policy.baseline.incomplete.end());
     add_blocked(node, policy, verdict);
     std::erase(incomplete, "");
+    verdict.logged = logs::recorded_errors(node);
 
     if (!verdict.findings.empty() && verdict.findings[0].severity >= policy.fail_on) {
         verdict.outcome = Outcome::fail;

@@ -43,6 +43,7 @@ struct Verdict {
     Strings incomplete; // why the answer is not whole, even if the node fails anyway
     std::vector<std::size_t> waivers_used;
     std::size_t evaluated = 0;
+    Strings logged = {}; // ids of the events in its logs that are not benign; they decide nothing by themselves
 };
 
 // A pure function. `node` has its derived facts.

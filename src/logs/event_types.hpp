@@ -31,7 +31,8 @@ struct EventType {
     std::string next;
     std::string reasoning; // names the code that works back from the captures
     bool benign = false;
-    Strings causes; // ids of rules
+    bool of_program = false; // and not of the kernel
+    Strings causes;          // ids of rules
     std::vector<const EventType*> follows;
     Strings sources;
 };

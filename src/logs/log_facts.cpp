@@ -2,6 +2,8 @@
 
 #include "logs/record.hpp"
 
+#include <algorithm>
+
 namespace ra::logs {
 
 void record_events(const Log& log, const Recorder& out)
@@ -23,6 +25,33 @@ void record_events(const Log& log, const Recorder& out)
     for (const auto& [key, count] : by_address) {
         out.at("log_by_pci").at(key.first).set(key.second, count);
     }
+}
+
+Strings recorded_errors(const Snapshot& node)
+{
+    Strings ids;
+    for (const View& count : node.at("log").children()) {
+        const std::string id = replace_all(count.name(), "_", "-");
+        const auto is_error = [&](const EventType& type) { return type.id == id && !type.benign; };
+        if (count.fact().integer() > 0 &&
+            std::any_of(event_types().types.begin(), event_types().types.end(), is_error)) {
+            ids.push_back(id);
+        }
+    }
+    return ids;
+}
+
+Strings causes_of(const Strings& events)
+{
+    Strings rules;
+    for (const std::string& id : events) {
+        for (const EventType& type : event_types().types) {
+            if (type.id == id) {
+                rules.insert(rules.end(), type.causes.begin(), type.causes.end());
+            }
+        }
+    }
+    return rules;
 }
 
 } // namespace ra::logs

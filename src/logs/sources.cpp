@@ -17,6 +17,8 @@ namespace {
 
 using namespace std::literals;
 
+constexpr std::size_t head_length = 4096;
+
 // Finding no event in what is not text would be a false all-clear.
 void require_text(std::string_view head, const std::string& name)
 {
@@ -28,8 +30,13 @@ void require_text(std::string_view head, const std::string& name)
                                                                                     {"LPKSHHRH", "journalctl --file"}}};
     for (const auto& [magic, reader] : readers) {
         if (head.starts_with(magic)) {
-            fail("{} is packed, not text; use: {} FILE | rdma-audit explain -", name, reader);
+            fail("{} is packed, not text; for one log use: {} FILE | rdma-audit explain -", name, reader);
         }
+    }
+    constexpr std::size_t tar_magic = 257;
+    if (const std::string_view tar = head.substr(std::min(tar_magic, head.size()));
+        tar.starts_with("ustar\0"sv) || tar.starts_with("ustar  \0"sv)) {
+        fail("{} is a tar archive, not a log; give a report by its file name: rdma-audit explain FILE", name);
     }
     // A crash leaves runs of zeros in a log, and UTF-16 is full of them.
     const auto controls = std::count_if(head.begin(), head.end(), [](char c) { return c > 0 && c < '\a'; });
@@ -61,7 +68,8 @@ Log read_log_file(const std::string& path)
     }
     Scanner scanner;
     std::string buffer(64 << 10, '\0');
-    for (bool first = true;;) {
+    std::string head; // a pipe may give it in pieces
+    for (;;) {
         const ssize_t count = ::read(file.get(), buffer.data(), buffer.size());
         if (count < 0 && errno == EINTR) {
             continue;
@@ -73,11 +81,11 @@ Log read_log_file(const std::string& path)
             return scanner.finish();
         }
         const std::string_view bytes(buffer.data(), count);
-        if (std::exchange(first, false)) {
+        if (head.size() < head_length) {
             if ((S_ISCHR(status.st_mode) && ::isatty(file.get()) == 0) || S_ISBLK(status.st_mode)) {
                 fail("{} is a device, not a log", name);
             }
-            require_text(bytes.substr(0, 4096), name);
+            require_text(head.append(bytes.substr(0, head_length - head.size())), name);
         }
         scanner.feed(bytes);
     }

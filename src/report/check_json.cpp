@@ -48,6 +48,7 @@ std::string check_json(const CheckResult& result)
     for (const Verdict& verdict : result.verdicts) {
         Json node = Json::object();
         node.set("node", verdict.node).set("verdict", name_of(verdict.outcome));
+        node.set("logged", Value(verdict.logged));
         nodes.add(node.set("evaluated", verdict.evaluated).set("incomplete", Value(verdict.incomplete)));
         for (const Finding& finding : verdict.findings) {
             findings.add(finding_json(finding));

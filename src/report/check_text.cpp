@@ -39,7 +39,7 @@ std::string headline(const Verdict& verdict, const Policy& policy, const Termina
     } else {
         parts = {parts[0].empty() ? "no findings in " + counted(verdict.evaluated, "check") : parts[0],
                  verdict.waived.empty() ? "" : fmt::format("{} waived", verdict.waived.size()),
-                 unchecked_sentence(policy)};
+                 verdict.logged.empty() ? "" : "its log has errors", unchecked_sentence(policy)};
         std::erase(parts, "");
     }
     return fmt::format("{} {}: {}\n", outcome_word(verdict.outcome, terminal), printable(verdict.node),
@@ -77,6 +77,16 @@ std::string skipped_text(const Verdict& verdict, const Terminal& terminal)
                                                counted(verdict.not_evaluated.size(), "check"), join(reasons, ", ")));
 }
 
+std::string logged_text(const Verdict& verdict, const Terminal& terminal)
+{
+    return verdict.logged.empty()
+               ? ""
+               : tagged(terminal, Paint::yellow, "log",
+                        join(verdict.logged, ", ") +
+                            ": for their meaning and causes, run rdma-audit explain LOG --node NODE; "
+                            "a paste or a report can be both");
+}
+
 std::string node_text(const Verdict& verdict, const Policy& policy, const Terminal& terminal)
 {
     std::string text = headline(verdict, policy, terminal);
@@ -84,6 +94,7 @@ std::string node_text(const Verdict& verdict, const Policy& policy, const Termin
     for (std::size_t i = verdict.outcome == Outcome::incomplete ? 1 : 0; i < verdict.incomplete.size(); ++i) {
         text += tagged(terminal, Paint::yellow, "unknown", verdict.incomplete[i]);
     }
+    text += logged_text(verdict, terminal);
     return text + waived_text(verdict, policy, terminal) + skipped_text(verdict, terminal);
 }
 
@@ -154,7 +165,8 @@ std::string check_text(const CheckResult& result, const Terminal& terminal)
         const auto end_section = [&] { text += text.ends_with("\n\n") ? "" : "\n"; };
         for (const Outcome outcome : {Outcome::fail, Outcome::incomplete, Outcome::pass}) {
             for (const Verdict& verdict : result.verdicts) {
-                const bool quiet = outcome == Outcome::pass && verdict.findings.empty() && verdict.waived.empty();
+                const bool quiet = outcome == Outcome::pass && verdict.findings.empty() && verdict.waived.empty() &&
+                                   verdict.logged.empty();
                 if (verdict.outcome == outcome && !quiet) {
                     text += node_text(verdict, result.policy, terminal);
                     end_section();

@@ -81,6 +81,7 @@ std::string explain_json(const Explanation& explanation)
     Json json = Json::document();
     json.set("verdict", root ? "fail" : (explanation.log->blank ? "incomplete" : "pass"));
     json.set("log", explanation.source).set("node", text_or_null(explanation.node)).set("events", std::move(events));
+    json.set("more_input", explanation.more_input);
     return json.text();
 }
 

@@ -162,7 +162,12 @@ std::string explain_text(const Explanation& explanation, const Terminal& termina
         }
     }
     if (has_causes && explanation.node.empty()) {
-        return writer.text + "To see which causes a node has, add --node localhost or --node SNAPSHOT.\n";
+        return writer.text + "To see which causes a node has, add --node localhost or --node SNAPSHOT.\n"
+                             "A paste or a report that has the output of tools can be the node too.\n";
+    }
+    if (!explanation.more_input.empty()) {
+        return fmt::format("{}More causes can be judged if the node's input has the output of these too:\n  {}\n",
+                           writer.text, join(explanation.more_input, "\n  "));
     }
     writer.text.pop_back();
     return writer.text;
