@@ -4,6 +4,7 @@
 #include "facts/recorder.hpp"
 #include "facts/snapshot.hpp"
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -28,6 +29,9 @@ struct CollectOptions {
 struct ConfigFile;
 struct PciBus;
 
+// The indexes of a device's GIDs that are in use, by port.
+using GidSlots = std::map<std::string, std::vector<int>>;
+
 // What a collector may read.
 struct Host {
     const Root& root;
@@ -38,6 +42,7 @@ struct Host {
     mutable std::optional<bool> in_container = {};
     mutable std::shared_ptr<const PciBus> pci_bus = {};
     mutable std::shared_ptr<const Result<std::vector<ConfigFile>>> modprobe_files = {};
+    mutable std::map<std::string, GidSlots> gid_slots = {}; // of the devices that verbs has told them for
 
     bool live() const { return options.source != CollectOptions::Source::tree; }
     bool excludes(const std::string& device) const;

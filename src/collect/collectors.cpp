@@ -57,6 +57,7 @@ void collect_ethtool(const Host& host, const Recorder& out);
 void collect_qos(const Host& host, const Recorder& out);
 void collect_devlink(const Host& host, const Recorder& out);
 void collect_verbs(const Host& host, const Recorder& out);
+void collect_later_gids(const Host& host, const Recorder& out);
 
 std::span<const Collector> collectors()
 {
@@ -125,11 +126,12 @@ std::span<const Collector> collectors()
          "netdev.*.ipv4.* netdev.*.ipv6_disabled netdev.*.ecn.*"},
         {"ipoib-profiles", collect_ipoib_profiles, "netdevs netdev-files", "netdev.*.ipoib.configured_*"},
 
-        // Opening a device adds to its resource counts. This one stays last, so that no other runs in a process that
-        // has loaded a vendor's provider.
+        // Opening a device adds to its resource counts. These stay last, so that no other runs in a process that has
+        // loaded a vendor's provider.
         {"verbs", collect_verbs, "devices resources",
          "device.*.verbs.* device.*.caps.* device.*.port.*.active_mtu device.*.port.*.max_mtu "
          "device.*.port.*.max_message_bytes device.*.port.*.gid_table_length device.*.port.*.pkey_table_length", true},
+        {"later-gids", collect_later_gids, "devices netdevs", "device.*.port.*.gid.*"},
     };
     return table;
 }

@@ -1,5 +1,7 @@
 #include "collect/gids.hpp"
 
+#include "collect/port_files.hpp"
+
 #include <algorithm>
 
 namespace ra {
@@ -106,6 +108,33 @@ private:
     std::string_view link_layer_;
 };
 
+void record_later_gids(const PortFiles& port, const Recorder& root)
+{
+    const Host& host = port.files.host;
+    const View known = port.port.at("gid");
+    Slots slots(port.files, port.port.get("link_layer").text());
+    if (const auto in_use = host.gid_slots.find(port.device.name()); in_use != host.gid_slots.end()) {
+        for (const int index : in_use->second[port.port.name()]) {
+            if (const std::string name = std::to_string(index); !known.at(name).exists()) {
+                slots.record(name, slots.read(name));
+            }
+        }
+    } else {
+        const std::vector<View> found = known.children();
+        const std::int64_t last = found.empty() ? -1 : parse_integer(found.back().name()).value_or(-1);
+        slots.search(static_cast<int>(last) + 1 + short_hole,
+                     (port.is_virtual() ? long_hole_of_vf : long_hole) - short_hole);
+    }
+    // The netdevs have been read by now. They include every VLAN of the port, but a macvlan or a bridge only if an
+    // earlier GID named it.
+    for (const std::string& netdev : slots.table.netdevs) {
+        if (!host.known.at("netdev").at(netdev).exists()) {
+            const Reason reason = host.root.exists(netdev_folder(netdev)) ? Reason::unsupported : Reason::denied;
+            root.at("netdev").at(netdev).unread("**", reason);
+        }
+    }
+}
+
 } // namespace
 
 bool is_hex_groups(std::string_view text, std::size_t groups)
@@ -141,29 +170,12 @@ GidTable record_gids(const Attributes& port, std::string_view link_layer, bool o
     return slots.table;
 }
 
-void record_later_gids(const PortFiles& port, const std::optional<std::vector<int>>& in_use, const Recorder& root)
+// If verbs is slow or fails, this runs in another process, and searches.
+void collect_later_gids(const Host& host, const Recorder& out)
 {
-    const View known = port.port.at("gid");
-    Slots slots(port.files, port.port.get("link_layer").text());
-    if (in_use) {
-        for (const int index : *in_use) {
-            if (const std::string name = std::to_string(index); !known.at(name).exists()) {
-                slots.record(name, slots.read(name));
-            }
-        }
-    } else {
-        const std::vector<View> found = known.children();
-        const std::int64_t last = found.empty() ? -1 : parse_integer(found.back().name()).value_or(-1);
-        slots.search(static_cast<int>(last) + 1 + short_hole,
-                     (port.is_virtual() ? long_hole_of_vf : long_hole) - short_hole);
-    }
-    // The netdevs have been read by now. They include every VLAN of the port, but a macvlan or a bridge only if an
-    // earlier GID named it.
-    const Host& host = port.files.host;
-    for (const std::string& netdev : slots.table.netdevs) {
-        if (!host.known.at("netdev").at(netdev).exists()) {
-            const Reason reason = host.root.exists(netdev_folder(netdev)) ? Reason::unsupported : Reason::denied;
-            root.at("netdev").at(netdev).unread("**", reason);
+    for (const PortFiles& port : host.live() ? port_files(host, out) : std::vector<PortFiles>()) {
+        if (!port.representor()) {
+            record_later_gids(port, out);
         }
     }
 }

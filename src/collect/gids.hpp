@@ -1,6 +1,6 @@
 #pragma once
 
-#include "collect/port_files.hpp"
+#include "collect/attributes.hpp"
 
 #include <set>
 
@@ -13,11 +13,8 @@ struct GidTable {
 };
 
 // Records the GIDs in a port's folder, which the kernel has cached. The table has holes, and a file for each of its
-// hundreds of slots. On a running host, this stops at a short hole and leaves the rest to record_later_gids().
+// hundreds of slots. On a running host, this stops at a short hole and leaves the rest to collect_later_gids().
 GidTable record_gids(const Attributes& port, std::string_view link_layer, bool of_virtual_function);
-
-// Records those of the slots `in_use` that are not yet known. Where verbs did not tell which they are, it searches.
-void record_later_gids(const PortFiles& port, const std::optional<std::vector<int>>& in_use, const Recorder& root);
 
 // Whether the text is that many groups of four hexadecimal digits, with colons between: 4 in a GUID, 8 in a GID.
 bool is_hex_groups(std::string_view text, std::size_t groups);

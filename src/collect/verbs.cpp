@@ -1,6 +1,5 @@
 #include "base/files.hpp"
 #include "collect/capabilities.hpp"
-#include "collect/gids.hpp"
 #include "collect/live.hpp"
 #include "collect/verbs_library.hpp"
 
@@ -8,7 +7,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <map>
 #include <memory>
 
 namespace ra {
@@ -115,9 +113,6 @@ void query_port(const VerbsLibrary& library, ibv_context* context, const View& p
     out.set("pkey_table_length", attributes.pkey_tbl_len);
 }
 
-// The indexes of the GIDs in use, by port.
-using GidSlots = std::map<std::string, std::vector<int>>;
-
 std::optional<GidSlots> query_gid_slots(const VerbsLibrary& library, ibv_context* context, const View& device)
 {
     // On a kernel before 5.10 the library would query every port, of which an e-switch has hundreds.
@@ -194,13 +189,9 @@ void collect_verbs(const Host& host, const Recorder& out)
             to_query.emplace_back(*found, device);
         }
     }
-    std::map<std::string, std::optional<GidSlots>> gid_slots;
     for (const auto& [found, device] : to_query) {
-        gid_slots[device.name()] = query_device(*library, *found, device, out.at("device").at(device.name()));
-    }
-    for (const PortFiles& port : port_files(host, out)) {
-        if (auto& slots = gid_slots[port.device.name()]; !port.representor()) {
-            record_later_gids(port, slots ? std::optional((*slots)[port.port.name()]) : std::nullopt, out);
+        if (auto slots = query_device(*library, *found, device, out.at("device").at(device.name()))) {
+            host.gid_slots[device.name()] = std::move(*slots);
         }
     }
 }

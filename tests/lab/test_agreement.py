@@ -110,12 +110,12 @@ def test_ibv_devinfo_gids(guest, node, device):
     assert recorded_gids(node["device"][device]) == listed
 
 
-@pytest.mark.parametrize(("name", "has_verbs"), [("holes", True), ("holes-without-verbs", False)])
-def test_gids_behind_a_hole(guest, name, has_verbs):
+@pytest.mark.parametrize(("name", "status"), [("holes", 0), ("holes-without-verbs", 0), ("holes-crash", 3)])
+def test_gids_behind_a_hole(guest, name, status):
     listed = listed_gids(guest.output("holes-ibv_devinfo"))
     assert sorted(map(int, listed)) == [0, 1, *range(42, 112)]
-    snapshot = guest.snapshot(name)
-    assert ("max_qp" in snapshot["device"]["rxe0"].get("caps", {})) == has_verbs
+    snapshot = guest.snapshot(name, status)
+    assert ("max_qp" in snapshot["device"]["rxe0"].get("caps", {})) == (name == "holes")
     assert recorded_gids(snapshot["device"]["rxe0"]) == listed
     assert snapshot["unread"]["netdev.late.**"] == "unsupported"
 

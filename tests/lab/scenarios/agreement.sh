@@ -101,3 +101,5 @@ record holes-ibv_devinfo ibv_devinfo -v -d "$plain_rdma"
 snap holes
 chmod 600 /dev/infiniband/uverbs0
 snap_as_user holes-without-verbs
+mount --bind "$LAB_FILES/crashing-provider.so" /usr/lib/*/libibverbs/librxe-*.so
+snap holes-crash
