@@ -59,6 +59,8 @@ struct Collector {
     std::string_view gives;
     // Not run on a tree, where what it gives is not-in-input.
     bool live_only = false;
+    // It and those after it need none before it, so with a second processor the two parts run side by side.
+    bool starts_part = false;
 };
 
 std::span<const Collector> collectors();

@@ -87,7 +87,7 @@ std::span<const Collector> collectors()
          "device.*.firmware_config.** "
          "device.*.representor_ports device.*.pci.address device.*.pci.*_id device.*.pci.driver device.*.pci.physfn "
          "device.*.port.* device.*.port.*.link_layer device.*.port.*.representor device.*.port.*.netdev "
-         "device.*.port.*.guid device.*.port.*.subnet_prefix device.*.port.*.gid.**"},
+         "device.*.port.*.guid device.*.port.*.subnet_prefix device.*.port.*.gid.**", false, true},
         {"ports", collect_ports, "devices",
          "device.*.port.*.state device.*.port.*.phys_state device.*.port.*.rate_gbps device.*.port.*.lanes "
          "device.*.port.*.speed device.*.port.*.lid device.*.port.*.sm_* device.*.port.*.lmc device.*.port.*.umad_mode"},

@@ -1,6 +1,7 @@
 #include "collect/runner.hpp"
 
 #include "base/child.hpp"
+#include "base/parallel.hpp"
 #include "base/product.hpp"
 #include "collect/turn.hpp"
 #include "collect/wire.hpp"
@@ -94,7 +95,7 @@ public:
 
     void run(const std::function<void()>& meanwhile)
     {
-        start_shift();
+        start_shifts();
         if (meanwhile) {
             const auto start = Clock::now();
             meanwhile();
@@ -103,7 +104,7 @@ public:
                 shift->child->set_deadline(deadline_);
             }
         }
-        for (; !working_.empty(); start_shift()) {
+        for (; !working_.empty(); start_shifts()) {
             std::vector<Child*> children;
             auto until = Clock::time_point::max();
             for (const Shift* shift : working_) {
@@ -130,11 +131,14 @@ private:
         return is_one_of(other.collector->name, job.collector->needs);
     }
 
-    // Takes every job that need not wait for another shift.
-    void start_shift()
+    // They take every job that need not wait for another shift.
+    void start_shifts()
     {
         std::vector<Job*> ready;
         for (Job& job : jobs_) {
+            if (job.collector->starts_part && side_by_side_) {
+                start_shift(std::exchange(ready, {}));
+            }
             const auto holds_up = [&](const Job& other) {
                 return !other.ended && needs(job, other) && std::count(ready.begin(), ready.end(), &other) == 0;
             };
@@ -143,6 +147,11 @@ private:
                 ready.push_back(&job);
             }
         }
+        start_shift(std::move(ready));
+    }
+
+    void start_shift(std::vector<Job*> ready)
+    {
         if (ready.empty()) {
             return;
         }
@@ -230,6 +239,7 @@ private:
     Snapshot& snapshot_;
     Clock::time_point deadline_;
     Clock::duration patience_; // with one job, before the others go to a new shift
+    bool side_by_side_ = worker_count() > 1;
     std::vector<Job> jobs_;
     std::deque<Shift> shifts_;
     std::vector<Shift*> working_;

@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154
-# Times `check` beside the tools that it replaces: tests/lab/vm tests/bench/guest.sh OUT_DIR
+# Times `check` beside the tools that it replaces: tests/lab/vm tests/bench/guest.sh OUT_DIR [-smp 2]
 # The guest needs hyperfine and, for the comparison with it, sos from the host.
 node_up
 
@@ -44,6 +44,7 @@ race() {
   done
 }
 
+echo "processors: $(nproc)"
 rdma-audit check --timeout 120 >/dev/null
 /run/usual-tools >/dev/null 2>&1
 race usual-tools 40 1 /run/usual-tools

@@ -1,9 +1,12 @@
 #include "collect/runner.hpp"
 
+#include "base/parallel.hpp"
+
 #include <doctest/doctest.h>
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <thread>
 
@@ -65,6 +68,31 @@ TEST_CASE("the caller's own work takes no time from the collectors")
     const auto outlasts_the_timeout = [] { std::this_thread::sleep_for(std::chrono::milliseconds(2100)); };
     const Snapshot snapshot = take_snapshot(FolderRoot("/"), {.timeout_seconds = 2}, outlasts_the_timeout, table);
     CHECK(snapshot.root().get("device.a.caps.max_qp").integer() == 7);
+}
+
+TEST_CASE("the second part has a process of its own where there is a processor for it")
+{
+    const auto first = [](const Host&, const Recorder& out) { out.set("host.cpu.count", ::getpid()); };
+    const auto second = [](const Host&, const Recorder& out) { out.set("host.gpu.count", ::getpid()); };
+    const std::vector<Collector> table{{"first", first, "", "host.cpu.*"},
+                                       {"second", second, "", "host.gpu.*", false, true}};
+    const Snapshot snapshot = take_snapshot(FolderRoot("/"), {.timeout_seconds = 100}, {}, table);
+    const auto one = snapshot.root().get("host.cpu.count").integer();
+    const auto other = snapshot.root().get("host.gpu.count").integer();
+    REQUIRE((one && other));
+    CHECK((one != other || worker_count() == 1));
+}
+
+TEST_CASE("the two parts of the real table need nothing of each other")
+{
+    const auto table = collectors();
+    const auto second = std::find_if(table.begin(), table.end(), [](const Collector& one) { return one.starts_part; });
+    REQUIRE(second != table.end());
+    for (const Collector& later : std::span(second, table.end())) {
+        for (const Collector& earlier : std::span(table.begin(), second)) {
+            CHECK(!is_one_of(earlier.name, later.needs));
+        }
+    }
 }
 
 TEST_CASE("on a tree, what only a live host tells is not in the input")
