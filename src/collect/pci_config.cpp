@@ -1,9 +1,9 @@
 #include "collect/pci_config.hpp"
 
+#include "base/files.hpp"
 #include "collect/attributes.hpp"
 
 #include <fmt/core.h>
-#include <sys/stat.h>
 
 #include <array>
 #include <memory>
@@ -40,11 +40,7 @@ std::optional<std::string> bus_for_libpci(const Root& root, const PciFunction& f
     }
     const auto bus = folder->real_path("/sys/bus/pci");
     const auto file = folder->real_path(function.folder + "/config");
-    struct stat meant{};
-    struct stat reached{};
-    const bool same = bus && file && ::stat(file->c_str(), &meant) == 0 && S_ISREG(meant.st_mode) &&
-                      ::stat(fmt::format("{}/devices/{}/config", *bus, function.address).c_str(), &reached) == 0 &&
-                      meant.st_dev == reached.st_dev && meant.st_ino == reached.st_ino;
+    const bool same = bus && file && is_same_file(*file, fmt::format("{}/devices/{}/config", *bus, function.address));
     return same ? std::optional(*bus) : std::nullopt;
 }
 

@@ -83,7 +83,8 @@ std::optional<std::int64_t> provider_abi(const LibraryFile& library)
     return numbers.empty() ? std::nullopt : std::optional<std::int64_t>(numbers[0]);
 }
 
-void describe_verbs_library(const Host& host, const LibraryFile& library, const Recorder& out)
+void describe_verbs_library(const Host& host, const LibraryFile& library, std::optional<std::int64_t> abi,
+                            const Recorder& out)
 {
     const auto& [path, code] = library;
     out.set("verbs_library", path);
@@ -94,7 +95,7 @@ void describe_verbs_library(const Host& host, const LibraryFile& library, const 
     } else {
         out.unread("rdma_core", Reason::unsupported);
     }
-    if (const auto abi = provider_abi(library)) {
+    if (abi) {
         out.set("verbs_abi", *abi);
     } else {
         out.unread("verbs_abi", code ? Reason::unsupported : reason_unread(host, code.error()));
@@ -169,8 +170,9 @@ void collect_libraries(const Host& host, const Recorder& out)
     }
     const Reason none = has_libraries ? Reason::absent : Reason::not_in_input;
     collect_nccl(host.root, folders, none, out);
+    const auto abi = library ? provider_abi(*library) : std::nullopt;
     if (library) {
-        describe_verbs_library(host, *library, out);
+        describe_verbs_library(host, *library, abi, out);
     } else {
         for (const char* fact : {"rdma_core", "verbs_library", "verbs_abi"}) {
             record_unread(out, fact, library.error() == EACCES ? Reason::denied : none);
@@ -179,7 +181,7 @@ void collect_libraries(const Host& host, const Recorder& out)
 
     const auto named = named_providers(host.root);
     Strings wanted;
-    if (const auto abi = library ? provider_abi(*library) : std::nullopt) {
+    if (abi) {
         for (const std::string& name : named.value_or({})) {
             wanted.push_back(fmt::format("{}-rdmav{}", name, *abi));
         }
